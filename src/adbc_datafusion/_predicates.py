@@ -152,13 +152,13 @@ def _may_be_like(like: Like, bounds: Bounds) -> bool:
 
 
 def _is_like(text: str, pattern: str) -> bool:
-    # Piece by piece, because one regular expression with many `%` can backtrack for ever.
-    pieces = [".".join(map(re.escape, piece.split("_"))) for piece in pattern.split("%")]
-    pieces[0] = r"\A" + pieces[0]
-    pieces[-1] += r"\Z"
+    # Part by part, because one regular expression with many `%` can backtrack for ever.
+    parts = [".".join(map(re.escape, part.split("_"))) for part in pattern.split("%")]
+    parts[0] = r"\A" + parts[0]
+    parts[-1] += r"\Z"
     position = 0
-    for piece in pieces:
-        match = re.compile(piece, re.DOTALL).search(text, position)
+    for part in parts:
+        match = re.compile(part, re.DOTALL).search(text, position)
         if match is None:
             return False
         position = match.end()

@@ -108,10 +108,10 @@ def _unpacked(packed: bytes, codec: str) -> bytes:
         is_whole = is_whole and zlib.crc32(block) == int.from_bytes(packed[-4:], "big")
     elif codec == "zstandard":
         stream = pa.CompressedInputStream(pa.BufferReader(packed), "zstd")
-        pieces = [stream.read(_SEARCH_BYTES)]
-        while pieces[-1] and len(pieces) * _SEARCH_BYTES <= MAX_BLOCK_BYTES:
-            pieces.append(stream.read(_SEARCH_BYTES))
-        block, is_whole = b"".join(pieces), not pieces[-1]
+        parts = [stream.read(_SEARCH_BYTES)]
+        while parts[-1] and len(parts) * _SEARCH_BYTES <= MAX_BLOCK_BYTES:
+            parts.append(stream.read(_SEARCH_BYTES))
+        block, is_whole = b"".join(parts), not parts[-1]
     else:
         decompressor = _STREAM_CODECS[codec]()
         block = decompressor.decompress(packed, MAX_BLOCK_BYTES)

@@ -121,10 +121,10 @@ class Rows:
         self._rest = self._next_batch()
         if self._rest is None:
             return False
-        piece = self._rest
-        if piece.num_rows > ROWS_AT_ONCE:
-            piece = piece.slice(0, ROWS_AT_ONCE)
-        rows = rows_of(piece, self._batches.schema)
+        part = self._rest
+        if part.num_rows > ROWS_AT_ONCE:
+            part = part.slice(0, ROWS_AT_ONCE)
+        rows = rows_of(part, self._batches.schema)
         self._unfetched, self._converted = rows[::-1], len(rows)
         return True
 

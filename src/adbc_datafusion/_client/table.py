@@ -18,21 +18,21 @@ _Row = Sequence[str]
 
 
 def write_table(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: BinaryIO) -> None:
-    pieces = (
+    parts = (
         text_rows(batch.slice(start, MEASURED_ROWS))
         for batch in batches
         for start in range(0, batch.num_rows, MEASURED_ROWS)
     )
-    for text in text_table(schema, pieces):
+    for text in text_table(schema, parts):
         sink.write(text.encode())
 
 
-def text_table(schema: pa.Schema, pieces: Iterable[Sequence[_Row]]) -> Iterator[str]:
+def text_table(schema: pa.Schema, parts: Iterable[Sequence[_Row]]) -> Iterator[str]:
     header = [escape(name) for name in schema.names]
-    pieces = iter(pieces)
+    parts = iter(parts)
     first: list[_Row] = []
-    for piece in pieces:
-        first += piece
+    for part in parts:
+        first += part
         if len(first) >= MEASURED_ROWS:
             break
     widths = [
@@ -48,8 +48,8 @@ def text_table(schema: pa.Schema, pieces: Iterable[Sequence[_Row]]) -> Iterator[
 
     rule = "".join(f"+{'-' * (wide + 2)}" for wide in widths) + "+\n"
     yield rule + line(header) + rule
-    for piece in itertools.chain([first], pieces):
-        yield "".join(map(line, piece))
+    for part in itertools.chain([first], parts):
+        yield "".join(map(line, part))
     if first:
         yield rule
 

@@ -19,12 +19,12 @@ from .._storage import HalfPublished, is_url
 from .._writers import (
     MODES,
     Attempt,
-    StagedFile,
+    PendingFile,
     Target,
     choose_output,
     gathered,
     new_name,
-    staging_folder,
+    pending_folder,
 )
 from ..options import DECLARATIONS, StatementOptions, TuningOptions
 from .command import Call, Command, Outcome, check_writable
@@ -145,7 +145,7 @@ class Copy(Command):
         return Request(self._query(call.environment), parameters=call.only_parameter_row())
 
     def _target(self, call: Call) -> Target | None:
-        """None for a single file, which needs no staging to appear whole."""
+        """None for a single file, which needs no pending folder to appear whole."""
         storage = call.environment.storage
         storage.check(self._path)
         if not self._is_folder:
@@ -178,7 +178,7 @@ class Copy(Command):
         job: str,
         schema: pa.Schema,
         batches: Iterable[pa.RecordBatch],
-    ) -> list[StagedFile]:
+    ) -> list[PendingFile]:
         limit = call.environment.memory_limit
         output = self._output.holding(limit // 4) if limit else self._output
         if target is None:
@@ -186,12 +186,12 @@ class Copy(Command):
             with call.environment.storage.during(call.monitor).create(self._path) as sink:
                 rows = output.write(schema, batches, sink, warnings.setdefault)
                 call.monitor.check()
-            return [StagedFile("", rows, list(warnings))]
+            return [PendingFile("", rows, list(warnings))]
         attempt_with = functools.partial(
             Attempt,
             target.storage,
             call.monitor,
-            staging_folder(target.folder, job),
+            pending_folder(target.folder, job),
             output.holding(self._file_bytes // 2),
             file_bytes=self._file_bytes,
         )
@@ -201,11 +201,11 @@ class Copy(Command):
         keys = Keys(schema, self._keys)
         # Rows are held as they came, joined, sorted, and in the spill.
         size = min(limit // 8, _GROUPED_BYTES) if limit else _GROUPED_BYTES
-        groups = map(keys.split, gathered(batches, size))
+        groups = map(keys.group, gathered(batches, size))
         (attempt := attempt_with(keys.rest)).write_groups(groups, size)
         return attempt.files
 
-    def _commit(self, call: Call, target: Target | None, job: str, files: list[StagedFile]) -> int:
+    def _commit(self, call: Call, target: Target | None, job: str, files: list[PendingFile]) -> int:
         for warning in {warning: None for file in files for warning in file.warnings}:
             call.monitor.mention("warnings", warning)
         if target is None:
@@ -246,9 +246,9 @@ def _checked(bound: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         raise InvalidData(f"cannot read the bound rows: {error}") from None
 
 
-def _receipts(bound: pa.RecordBatchReader) -> list[StagedFile]:
+def _receipts(bound: pa.RecordBatchReader) -> list[PendingFile]:
     rows = pa.Table.from_batches(_checked(bound), bound.schema)
     with contextlib.suppress(ValueError, pa.ArrowException):
         if not any(column.null_count for column in rows.columns):
-            return [StagedFile(**file) for file in rows.cast(_RECEIPT).to_pylist()]
+            return [PendingFile(**file) for file in rows.cast(_RECEIPT).to_pylist()]
     raise InvalidArgument("the rows bound to the step commit must be those that write gave")

@@ -38,7 +38,7 @@ class Keys:
         if not self.rest.names:
             raise InvalidArgument("PARTITIONED BY leaves no column for the files")
 
-    def split(self, batch: pa.RecordBatch) -> Groups:
+    def group(self, batch: pa.RecordBatch) -> Groups:
         """The rows of each subfolder. Keys with one text, such as two NaNs, share it."""
         values = [
             conform(batch[key.name], key.with_type(plain_type(key.type)), "PARTITIONED BY")

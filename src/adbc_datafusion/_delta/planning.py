@@ -15,10 +15,10 @@ from .._monitor import Monitor
 from .._parquet.lake_paths import hadoop_path
 from .._predicates import Bounds, Predicate, columns_of, may_match
 from .._storage import FileInfo, Storage
+from .facts import FileFacts, Vector
 from .log import read_snapshot
 from .reader import decode_z85
 from .schema import physical_name
-from .tasks import Task, Vector
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z][A-Za-z0-9+.-]*:/")
 _UUID_CHARACTERS = 20
@@ -45,7 +45,7 @@ class Planner:
         if len(self._files) and len(self._partition) < len(snapshot.partition_columns):
             raise InvalidData(f"{self._root}: the log lacks partition values", file=self._root)
 
-    def plan(self, predicate: Predicate) -> list[tuple[FileInfo, Task]]:
+    def plan(self, predicate: Predicate) -> list[tuple[FileInfo, FileFacts]]:
         """The oldest files come first."""
         bounds = {name: self._bounds(name) for name in columns_of(predicate) & {*self.fields.names}}
         kept = [
@@ -60,7 +60,7 @@ class Planner:
         texts = {n: values.cast(pa.string()).to_pylist() for n, values in self._partition.items()}
         stat = functools.cache(self._storage.stat)
 
-        def planned(row: int) -> tuple[FileInfo, Task]:
+        def planned(row: int) -> tuple[FileInfo, FileFacts]:
             self._monitor.check()
             add = actions[row]
             path, mark = self._path(add["path"]), str(add["modification_time"])
@@ -70,8 +70,8 @@ class Planner:
                 if stored["storageType"] != "i":
                     place = stat(self._vector_path(stored)), stored["offset"] or 0
                 vector = Vector(stored["cardinality"], stored["sizeInBytes"], place)
-            task = Task(add["num_records"], {n: own[row] for n, own in texts.items()}, vector)
-            return self._storage.recorded(path, add["size_bytes"], mark), task
+            facts = FileFacts(add["num_records"], {n: own[row] for n, own in texts.items()}, vector)
+            return self._storage.recorded(path, add["size_bytes"], mark), facts
 
         return list(self._storage.each(planned, kept, near=self._root))
 

@@ -14,8 +14,8 @@ from .._parquet.lake_reader import LakeReader, Positions
 from .._parquet.vectors import decode_bitmap, decode_vector
 from .._schemas import conform
 from .._storage import Storage
+from .facts import FileFacts
 from .schema import find
-from .tasks import Task
 
 _FRAME_BYTES = 8
 _Z85_TO_B85 = str.maketrans(
@@ -28,25 +28,25 @@ def decode_z85(text: str) -> bytes:
     return base64.b85decode(text.translate(_Z85_TO_B85))
 
 
-class TaskReader(LakeReader):
+class DeltaReader(LakeReader):
     def __init__(
-        self, footer: Footer, task: Task, fields: pa.Schema, paths: Sequence[VariantPath]
+        self, footer: Footer, facts: FileFacts, fields: pa.Schema, paths: Sequence[VariantPath]
     ) -> None:
-        self.task = task
+        self.facts = facts
         columns, path = footer.layout.columns, footer.file.path
 
         def find_stored(field: pa.Field, candidates: Sequence[Node]) -> Node | None:
-            is_partition = candidates is columns and field.name in task.partition
+            is_partition = candidates is columns and field.name in facts.partition
             return None if is_partition else find(field, candidates)
 
         def fill(field: pa.Field) -> pa.Scalar | None:
-            text = task.partition.get(field.name)
+            text = facts.partition.get(field.name)
             return None if text is None else conform(pa.array([text]), field, path)[0]
 
-        super().__init__(footer, fields, task.rows, find=find_stored, fill=fill, paths=paths)
+        super().__init__(footer, fields, facts.rows, find=find_stored, fill=fill, paths=paths)
 
     def deleted(self, storage: Storage, monitor: Monitor, groups: Sequence[int]) -> Positions:
-        vector, rows = self.task.vector, sum(self.footer.group_rows)
+        vector, rows = self.facts.vector, sum(self.footer.group_rows)
         if vector is None:
             return np.empty(0, np.int64)
         try:

@@ -9,22 +9,22 @@ from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.transforms import VoidTransform
 
 from .._errors import InvalidData
-from .manifests import Entry
+from .facts import FILE_PATH_ID
+from .manifests import ManifestEntry
 from .pruning import Column
-from .tasks import FILE_PATH_ID
 
 
 class DeleteIndex:
     def __init__(
         self,
-        deletes: Iterable[Entry],
+        deletes: Iterable[ManifestEntry],
         specs: Mapping[int, PartitionSpec],
         column_by_id: Callable[[int], Column | None],
     ) -> None:
         self._column_by_id = column_by_id
-        self._by_path: dict[str, list[Entry]] = defaultdict(list)
-        self._by_partition: dict[tuple[Any, ...], list[Entry]] = defaultdict(list)
-        self._global: list[Entry] = []
+        self._by_path: dict[str, list[ManifestEntry]] = defaultdict(list)
+        self._by_partition: dict[tuple[Any, ...], list[ManifestEntry]] = defaultdict(list)
+        self._global: list[ManifestEntry] = []
         for delete in deletes:
             if delete.content == DataFileContent.EQUALITY_DELETES:
                 fields = specs[delete.spec_id].fields
@@ -36,7 +36,7 @@ class DeleteIndex:
                 continue
             self._by_partition[delete.partition_key].append(delete)
 
-    def deletes_of(self, data: Entry) -> list[Entry]:
+    def deletes_of(self, data: ManifestEntry) -> list[ManifestEntry]:
         candidates = [*self._by_path.get(data.path, ()), *self._global]
         if self._by_partition:
             candidates += self._by_partition.get(data.partition_key, ())
@@ -53,7 +53,7 @@ class DeleteIndex:
         # A vector holds all that the position delete files before it did.
         return vectors + [d for d in deletes if d.content == DataFileContent.EQUALITY_DELETES]
 
-    def _applies(self, delete: Entry, data: Entry) -> bool:
+    def _applies(self, delete: ManifestEntry, data: ManifestEntry) -> bool:
         if delete.content == DataFileContent.EQUALITY_DELETES:
             return data.sequence_number < delete.sequence_number and all(
                 self._may_share_value(delete, data, number) for number in delete.equality_ids
@@ -63,7 +63,7 @@ class DeleteIndex:
         upper = delete.upper_bounds.get(FILE_PATH_ID, path)
         return data.sequence_number <= delete.sequence_number and lower <= path <= upper
 
-    def _may_share_value(self, delete: Entry, data: Entry, number: int) -> bool:
+    def _may_share_value(self, delete: ManifestEntry, data: ManifestEntry, number: int) -> bool:
         column = self._column_by_id(number)
         if column is None or (delete.null_counts.get(number) != 0 != data.null_counts.get(number)):
             return True
@@ -80,7 +80,7 @@ class DeleteIndex:
         return bool(ends[0] <= ends[3] and ends[2] <= ends[1])
 
 
-def _only_path(delete: Entry) -> str | None:
+def _only_path(delete: ManifestEntry) -> str | None:
     lower = delete.lower_bounds.get(FILE_PATH_ID)
     if lower is None or lower != delete.upper_bounds.get(FILE_PATH_ID):
         return None

@@ -18,9 +18,9 @@ from .._parquet.vectors import decode_vector
 from .._predicates import ANYTHING
 from .._storage import Storage
 from . import files
+from .facts import POSITION_FIELDS, DeleteFile, FileFacts, key_name
 from .matching import Matcher
 from .schema import children_of, to_fields
-from .tasks import POSITION_FIELDS, DeleteFile, Task, key_name
 
 MAX_KEPT_DELETE_BYTES = 256 << 20
 """Delete files that one scan keeps in memory for the next data file. Others are read again."""
@@ -73,25 +73,25 @@ class DeleteReader:
             MAX_KEPT_DELETE_BYTES, lambda item: item[1]
         )
 
-    def positions(self, task: Task) -> Positions:
+    def positions(self, facts: FileFacts) -> Positions:
         """What vectors and position delete files remove, in order, each once."""
         parts = [
-            self._vector(delete, *delete.blob, task.rows)
+            self._vector(delete, *delete.blob, facts.rows)
             if delete.blob
-            else self._keep(delete, self._position_file).get(task.recorded_path, _NO_POSITIONS)
-            for delete in task.deletes
+            else self._keep(delete, self._position_file).get(facts.recorded_path, _NO_POSITIONS)
+            for delete in facts.deletes
             if not delete.equality_ids
         ]
         return parts[0] if len(parts) == 1 else np.unique(np.concatenate([_NO_POSITIONS, *parts]))
 
-    def key_sets(self, task: Task) -> dict[tuple[str, ...], KeySet]:
-        """What equality deletes remove, by the names in `task.keys` that they compare."""
+    def key_sets(self, facts: FileFacts) -> dict[tuple[str, ...], KeySet]:
+        """What equality deletes remove, by the names in `facts.keys` that they compare."""
         alike = defaultdict(list)
-        for delete in task.deletes:
+        for delete in facts.deletes:
             if delete.equality_ids:
                 alike[tuple(map(key_name, delete.equality_ids))].append(delete)
         return {
-            names: self._keep(tuple(deletes), self._key_set, task.keys)
+            names: self._keep(tuple(deletes), self._key_set, facts.keys)
             for names, deletes in alike.items()
         }
 
@@ -127,10 +127,10 @@ class DeleteReader:
             if paths.null_count or positions.null_count or pc.min(positions).as_py() < 0:
                 raise _damaged(delete, "it holds a null or a negative position")
             runs, values = pc.run_end_encode(paths), positions.to_numpy()
-            pieces = np.split(values, runs.run_ends.to_numpy()[:-1])
-            for path, piece in zip(runs.values.to_pylist(), pieces, strict=True):
-                parts[path].append(piece)
-        by_path = {path: np.unique(np.concatenate(pieces)) for path, pieces in parts.items()}
+            shares = np.split(values, runs.run_ends.to_numpy()[:-1])
+            for path, share in zip(runs.values.to_pylist(), shares, strict=True):
+                parts[path].append(share)
+        by_path = {path: np.unique(np.concatenate(shares)) for path, shares in parts.items()}
         return by_path, sum(len(path) + some.nbytes for path, some in by_path.items())
 
     def _equality_file(self, delete: DeleteFile, keys: pa.Schema) -> tuple[pa.Table, int]:

@@ -42,7 +42,7 @@ class Manifest:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entry:
+class ManifestEntry:
     """A data or delete file that is live in its manifest. Maps are by field id."""
 
     path: str
@@ -82,7 +82,7 @@ def read_manifest_list(storage: Storage, file: FileInfo) -> list[Manifest]:
     return files.load(storage, file, "manifest list", _parse_list)
 
 
-def read_manifest(storage: Storage, file: FileInfo, manifest: Manifest) -> list[Entry]:
+def read_manifest(storage: Storage, file: FileInfo, manifest: Manifest) -> list[ManifestEntry]:
     if manifest.encrypted:
         raise NotSupported(f"{file.path}: Iceberg encryption is not supported", file=file.path)
     return files.load(storage, file, "manifest", _parse_manifest, manifest)
@@ -110,7 +110,7 @@ def _manifest(record: dict[str, Any]) -> Manifest:
     )
 
 
-def _parse_manifest(content: bytes, manifest: Manifest) -> tuple[list[Entry], int]:
+def _parse_manifest(content: bytes, manifest: Manifest) -> tuple[list[ManifestEntry], int]:
     header, records = read_avro(content)
     spec_id = manifest.spec_id
     if spec_id is None:
@@ -126,7 +126,7 @@ def _parse_manifest(content: bytes, manifest: Manifest) -> tuple[list[Entry], in
     return entries, _BYTES_PER_RECORD * (len(entries) + 1) + _BYTES_PER_COLUMN * columns
 
 
-def _entry(record: dict[str, Any], manifest: Manifest, spec_id: int) -> Entry:
+def _entry(record: dict[str, Any], manifest: Manifest, spec_id: int) -> ManifestEntry:
     file, added = record["2"], record["0"] == ManifestEntryStatus.ADDED
     snapshot_id, sequence_number = record.get("1"), record.get("3")
     if sequence_number is None:
@@ -136,7 +136,7 @@ def _entry(record: dict[str, Any], manifest: Manifest, spec_id: int) -> Entry:
     if snapshot_id is None:
         snapshot_id = manifest.snapshot_id
     offset, length = file.get("144"), file.get("145")
-    entry = Entry(
+    entry = ManifestEntry(
         path=_path(file["100"]),
         content=DataFileContent(file.get("134") or 0),
         format=file["101"].upper(),
@@ -161,7 +161,7 @@ def _entry(record: dict[str, Any], manifest: Manifest, spec_id: int) -> Entry:
     return entry
 
 
-def _fault_of(entry: Entry, manifest: Manifest) -> str | None:
+def _fault_of(entry: ManifestEntry, manifest: Manifest) -> str | None:
     if (entry.content != DataFileContent.DATA) != manifest.holds_deletes:
         return "is in the wrong kind of manifest"
     if entry.content == DataFileContent.EQUALITY_DELETES and not entry.equality_ids:

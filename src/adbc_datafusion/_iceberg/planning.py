@@ -15,12 +15,12 @@ from .._predicates import Predicate
 from .._storage import FileInfo, Storage
 from . import files
 from .delete_index import DeleteIndex
+from .facts import DeleteFile, FileFacts, key_field
 from .locate import Relocation
-from .manifests import Entry, Manifest, read_manifest, read_manifest_list
+from .manifests import Manifest, ManifestEntry, read_manifest, read_manifest_list
 from .pruning import Column, Pruner
 from .schema import type_of
 from .table import open_table
-from .tasks import DeleteFile, Task, key_field
 
 
 class Planner:
@@ -43,11 +43,11 @@ class Planner:
             )
         self._field_path = functools.cache(table.field_path)
 
-    def plan(self, predicate: Predicate) -> list[tuple[FileInfo, Task]]:
+    def plan(self, predicate: Predicate) -> list[tuple[FileInfo, FileFacts]]:
         """The oldest files come first."""
         pruner = Pruner(predicate, self.fields, self._table.specs)
-        data: list[Entry] = []
-        deletes: list[Entry] = []
+        data: list[ManifestEntry] = []
+        deletes: list[ManifestEntry] = []
         for entry in self._entries(pruner):
             if entry.content != DataFileContent.DATA:
                 deletes.append(entry)
@@ -62,7 +62,7 @@ class Planner:
         found = self._find(data, "data file")
         found |= self._find({delete for some in applying for delete in some}, "delete file")
         return [
-            (found[entry.path], self._task(entry, some, found))
+            (found[entry.path], self._facts(entry, some, found))
             for entry, some in zip(data, applying, strict=True)
         ]
 
@@ -77,7 +77,7 @@ class Planner:
                 )
         return [c for c, op in zip(commits, operations, strict=True) if op == Operation.APPEND]
 
-    def _entries(self, pruner: Pruner) -> Iterable[Entry]:
+    def _entries(self, pruner: Pruner) -> Iterable[ManifestEntry]:
         wanted: list[tuple[Snapshot, Manifest]] = []
         for snapshot in self._snapshots:
             # Writers list the newest manifest first.
@@ -117,7 +117,7 @@ class Planner:
             )
         return manifests
 
-    def _read(self, manifest: Manifest) -> list[Entry]:
+    def _read(self, manifest: Manifest) -> list[ManifestEntry]:
         self._monitor.check()
         file = files.find(self._storage, self._relocate(manifest.path, "manifest"), "manifest")
         entries = read_manifest(self._storage, file, manifest)
@@ -129,10 +129,10 @@ class Planner:
             )
         return entries
 
-    def _find(self, entries: Iterable[Entry], role: str) -> dict[str, FileInfo]:
+    def _find(self, entries: Iterable[ManifestEntry], role: str) -> dict[str, FileInfo]:
         """By recorded path."""
 
-        def find(placed: tuple[Entry, str]) -> FileInfo:
+        def find(placed: tuple[ManifestEntry, str]) -> FileInfo:
             entry, path = placed
             if entry.content != DataFileContent.DATA:
                 return self._storage.stat(path)
@@ -158,14 +158,16 @@ class Planner:
         except NotFound as error:
             raise files.missing(error.details["file"], role) from None
 
-    def _task(self, entry: Entry, deletes: Sequence[Entry], found: dict[str, FileInfo]) -> Task:
+    def _facts(
+        self, entry: ManifestEntry, deletes: Sequence[ManifestEntry], found: dict[str, FileInfo]
+    ) -> FileFacts:
         constants = {
             field.source_id: entry.partition_json(field.field_id)
             for field in self._table.specs[entry.spec_id].fields
             if isinstance(field.transform, IdentityTransform) and field.field_id in entry.partition
         }
         if not deletes:
-            return Task(entry.rows, constants)
+            return FileFacts(entry.rows, constants)
         named = {number: found[d.path] for d in deletes for number in _equality_ids(d)}
         keys = [key_field(self._key_path(number, file), number) for number, file in named.items()]
         delete_files = tuple(
@@ -174,7 +176,7 @@ class Planner:
             )
             for d in deletes
         )
-        return Task(entry.rows, constants, delete_files, entry.path, pa.schema(keys) or None)
+        return FileFacts(entry.rows, constants, delete_files, entry.path, pa.schema(keys) or None)
 
     def _key_path(self, field_id: int, file: FileInfo) -> tuple[pa.Field, ...]:
         path = self._field_path(field_id)
@@ -198,7 +200,7 @@ class Planner:
         return Column.of(path[0]) if path and len(path) == 1 else None
 
 
-def _equality_ids(delete: Entry) -> tuple[int, ...]:
+def _equality_ids(delete: ManifestEntry) -> tuple[int, ...]:
     is_equality = delete.content == DataFileContent.EQUALITY_DELETES
     return tuple(sorted(set(delete.equality_ids))) if is_equality else ()
 

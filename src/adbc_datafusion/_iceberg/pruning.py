@@ -30,7 +30,7 @@ from .._predicates import (
     columns_of,
     may_match,
 )
-from .manifests import Entry, Manifest, Summary
+from .manifests import Manifest, ManifestEntry, Summary
 from .schema import id_of, type_of
 
 _UNREPRESENTABLE = (ValueError, TypeError, ArithmeticError, pa.ArrowException)
@@ -119,7 +119,7 @@ class Pruner:
         partitions = None if manifest.spec_id is None else self._partitions.get(manifest.spec_id)
         return partitions is None or partitions.keeps_summaries(manifest.summaries)
 
-    def keeps_file(self, entry: Entry) -> bool:
+    def keeps_file(self, entry: ManifestEntry) -> bool:
         def bounds_of(name: str) -> Bounds | None:
             return _file_bounds(entry, *self._columns[name]) if name in self._columns else None
 
@@ -129,7 +129,7 @@ class Pruner:
         )
 
 
-def _file_bounds(entry: Entry, number: int, column: Column) -> Bounds:
+def _file_bounds(entry: ManifestEntry, number: int, column: Column) -> Bounds:
     lower, upper = column.between(entry.lower_bounds.get(number), entry.upper_bounds.get(number))
     nulls = entry.null_counts.get(number)
     return Bounds(

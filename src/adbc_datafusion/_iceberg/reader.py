@@ -11,39 +11,39 @@ from .._parquet import FileReader, Footer, VariantPath
 from .._parquet.lake_reader import LakeReader, Positions
 from .._storage import Storage
 from .deletes import DeleteReader, KeySet, key_table
+from .facts import FileFacts
 from .matching import Matcher
-from .tasks import Task
 
 # Arrow builds a hash table of the deleted keys for every look-up, so rows are looked up in bulk.
 _MIN_LOOKUP_ROWS = 1 << 20
 
 
-class TaskReader(LakeReader):
+class IcebergReader(LakeReader):
     """`fields` is the table's schema with field ids."""
 
     def __init__(
         self,
         footer: Footer,
-        task: Task,
+        facts: FileFacts,
         fields: pa.Schema,
         paths: Sequence[VariantPath],
         deletes: DeleteReader,
     ) -> None:
-        self.task = task
-        self.matcher = matcher = Matcher(footer.file.path, task.constants)
+        self.facts = facts
+        self.matcher = matcher = Matcher(footer.file.path, facts.constants)
         self._matching: dict[str, Any] = {
             "find": matcher.find,
             "fill": matcher.fill,
             "fill_nested": matcher.fill,
         }
         self._deletes = deletes
-        super().__init__(footer, fields, task.rows, paths=paths, **self._matching)
+        super().__init__(footer, fields, facts.rows, paths=paths, **self._matching)
 
     def deleted(self, storage: Storage, monitor: Monitor, groups: Sequence[int]) -> Positions:
-        deleted = self._deletes.positions(self.task)
-        if not (key_sets := self._deletes.key_sets(self.task)):
+        deleted = self._deletes.positions(self.facts)
+        if not (key_sets := self._deletes.key_sets(self.facts)):
             return deleted
-        keys = FileReader(self.footer, self.task.keys, **self._matching)
+        keys = FileReader(self.footer, self.facts.keys, **self._matching)
         found = [deleted]
         for names, key_set in key_sets.items():
             batches = keys.read(storage, monitor, names, groups)

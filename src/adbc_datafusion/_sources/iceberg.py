@@ -6,8 +6,8 @@ from typing import Self, cast
 import pyarrow as pa
 
 from .._definitions.iceberg import Iceberg
+from .._iceberg.facts import FileFacts
 from .._iceberg.schema import has_ids
-from .._iceberg.tasks import Task
 from .._parquet import FileReader, Footer, VariantPath
 from .._storage import Listing
 from .base import SourceContext, Split
@@ -16,7 +16,7 @@ from .lakes import needing_extra
 
 with needing_extra("iceberg"):
     from .._iceberg.deletes import DeleteReader
-    from .._iceberg.reader import TaskReader
+    from .._iceberg.reader import IcebergReader
 
 
 class IcebergSource(LakeTable):
@@ -39,15 +39,17 @@ class IcebergSource(LakeTable):
         return has_ids(fields)
 
     def _reader(self, split: Split, footer: Footer, paths: Sequence[VariantPath]) -> FileReader:
-        return TaskReader(footer, Task.from_bytes(split.detail), self._fields, paths, self._deletes)
+        return IcebergReader(
+            footer, FileFacts.from_bytes(split.detail), self._fields, paths, self._deletes
+        )
 
     def _file_rows(self, split: Split) -> int | None:
-        return Task.from_bytes(split.detail).live_rows
+        return FileFacts.from_bytes(split.detail).live_rows
 
     def _is_plain(self, reader: FileReader, columns: frozenset[str]) -> bool:
-        reader = cast(TaskReader, reader)
+        reader = cast(IcebergReader, reader)
         layout = reader.footer.layout
-        if (key := (layout, columns, *reader.task.constants)) not in self._agreeing:
+        if (key := (layout, columns, *reader.facts.constants)) not in self._agreeing:
             fields = [field for field in self._fields if field.name in columns]
             self._agreeing[key] = reader.matcher.agrees_with_names(fields, layout.columns)
-        return self._agreeing[key] and not reader.task.deletes
+        return self._agreeing[key] and not reader.facts.deletes

@@ -14,7 +14,7 @@ from .base import Scan, SourceContext, Split
 from .parquet_files import ParquetFiles
 
 
-class _Task(Protocol):
+class _FileFacts(Protocol):
     @property
     def live_rows(self) -> int | None: ...
 
@@ -24,11 +24,11 @@ class _Task(Protocol):
 class _Planner(Protocol):
     fields: pa.Schema
 
-    def plan(self, predicate: Predicate) -> Sequence[tuple[FileInfo, _Task]]: ...
+    def plan(self, predicate: Predicate) -> Sequence[tuple[FileInfo, _FileFacts]]: ...
 
 
 class LakeTable(ParquetFiles):
-    """A split's detail is the format's own task. The metadata of `fields` finds them in a file."""
+    """A split's detail is its file's facts. The metadata of `fields` finds them in a file."""
 
     _planner: _Planner
     """Absent on a worker."""
@@ -59,9 +59,9 @@ class LakeTable(ParquetFiles):
         return cls(fields, context)
 
     def row_count(self) -> int | None:
-        counts = [task.live_rows for _, task in self._planner.plan(ANYTHING)]
+        counts = [facts.live_rows for _, facts in self._planner.plan(ANYTHING)]
         return None if None in counts else sum(filter(None, counts))
 
     def splits(self, scan: Scan) -> list[Split]:
         planned = self._planner.plan(scan.predicate)
-        return [Split(file, file.size, detail=task.to_bytes()) for file, task in planned]
+        return [Split(file, file.size, detail=facts.to_bytes()) for file, facts in planned]

@@ -3,9 +3,9 @@
 from .grouping import Groups, gathered, grouped
 from .json_text import json_lines
 from .output import OUTPUT_FORMATS, Output, choose_output
+from .pending import Attempt, PendingFile, new_name, pending_folder
 from .publishing import Target
 from .replacing import MODES
-from .staging import Attempt, StagedFile, new_name, staging_folder
 
 __all__ = [
     "MODES",
@@ -13,12 +13,12 @@ __all__ = [
     "Attempt",
     "Groups",
     "Output",
-    "StagedFile",
+    "PendingFile",
     "Target",
     "choose_output",
     "gathered",
     "grouped",
     "json_lines",
     "new_name",
-    "staging_folder",
+    "pending_folder",
 ]

@@ -56,7 +56,7 @@ def grouped(
 class Spill:
     """Groups that wait for their turn: in memory at first, and then in a temporary file.
 
-    Each piece starts with the span of its group's piece before it, so that the index that stays in
+    Each part starts with the span of its group's part before it, so that the index that stays in
     memory does not grow with the rows.
     """
 

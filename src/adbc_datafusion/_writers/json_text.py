@@ -86,11 +86,11 @@ def _json_or_null(array: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def _objects(fields: list[pa.Field], columns: list[pa.Array], rows: int) -> pa.Array:
-    pieces: list[str | pa.Array] = [pa.repeat("{", rows)]
+    parts: list[str | pa.Array] = [pa.repeat("{", rows)]
     for position, (field, values) in enumerate(zip(fields, columns, strict=True)):
         key = "," * bool(position) + json.dumps(field.name, ensure_ascii=False) + ":"
-        pieces += [key, _json_or_null(values, field)]
-    return _join(*pieces, "}")
+        parts += [key, _json_or_null(values, field)]
+    return _join(*parts, "}")
 
 
 def _sequences(array: pa.Array, items: pa.Array, brackets: str) -> pa.Array:
@@ -102,8 +102,8 @@ def _where_valid(array: pa.Array, text: pa.Array) -> pa.Array:
     return pc.if_else(array.is_valid(), text, None) if array.null_count else text
 
 
-def _join(*pieces: str | pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(*pieces, "")
+def _join(*parts: str | pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "")
 
 
 def _quote(text: pa.Array) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Moves a job's staged files into their folder. docs/internals/publishing.md has the protocol."""
+"""Moves a job's pending files into their folder. docs/internals/publishing.md has the protocol."""
 
 import contextlib
 import dataclasses
@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from .._errors import DriverError, InvalidArgument, InvalidData, InvalidState, NotFound
 from .._monitor import Monitor
 from .._storage import PUBLISHING, STAGING, Storage, is_hidden, is_url
+from .pending import PENDING_SUFFIX, PendingFile, has_died, new_name, pending_folder, process_of
 from .replacing import check_below, replaced_files
-from .staging import STAGED_SUFFIX, StagedFile, has_died, new_name, process_of, staging_folder
 
 _VERSION = 1
 # A record's state is its suffix. Where a bucket holds two for a moment, the later one counts.
@@ -60,16 +60,16 @@ class Target:
         """Mend what other runs have left. A row count says that this statement is then done."""
         if (rows := self._settle(reads_folder)) is not None:
             return rows
-        for staging in self.storage.list_folder(f"{self.folder}/{STAGING}").folders:
-            if has_died(staging.rpartition("/")[2]):
-                self.storage.remove_tree(staging)
+        for job_folder in self.storage.list_folder(f"{self.folder}/{STAGING}").folders:
+            if has_died(job_folder.rpartition("/")[2]):
+                self.storage.remove_tree(job_folder)
         if self._mode in ("error", "overwrite"):  # so as to refuse before the work, not after it
             with contextlib.suppress(NotFound):  # another COPY is replacing them
                 replaced_files(self.storage, self.folder, self._mode, self._suffix, ())
         return None
 
-    def publish(self, job: str, files: Sequence[StagedFile]) -> int:
-        """All of the files or, after an error, none. Whatever else the job staged is removed."""
+    def publish(self, job: str, files: Sequence[PendingFile]) -> int:
+        """All of the files or, after an error, none. Whatever else the job wrote is removed."""
         name = new_name()
         _being_published.add(name)
         try:
@@ -78,17 +78,17 @@ class Target:
             _being_published.discard(name)
 
     def discard(self, job: str) -> None:
-        self._finishing.remove_tree(staging_folder(self.folder, job))
+        self._finishing.remove_tree(pending_folder(self.folder, job))
         self._finishing.prune(f"{self.folder}/{STAGING}", self._existing or "/")
 
-    def _publish(self, name: str, job: str, files: Sequence[StagedFile]) -> int:
-        staging = staging_folder(self.folder, job)
+    def _publish(self, name: str, job: str, files: Sequence[PendingFile]) -> int:
+        job_folder = pending_folder(self.folder, job)
         record = _Record(job, self._statement, sum(file.rows for file in files), [], [])
         is_one_move = self._mode == "append" and len(files) <= 1
 
         def place(move: tuple[str, str]) -> None:
             self._monitor.check()
-            self._finishing.move(f"{staging}/{move[0]}", f"{self.folder}/{move[1]}")
+            self._finishing.move(f"{job_folder}/{move[0]}", f"{self.folder}/{move[1]}")
 
         try:
             moves = _moves(files, name.rpartition("-")[2], self._suffix)
@@ -99,7 +99,7 @@ class Target:
                 if old := replaced_files(self.storage, self.folder, mode, suffix, record.new):
                     record = dataclasses.replace(record, old=old)
                     self._save(name, record)
-            self._finishing.each(place, list(moves.items()), staging)
+            self._finishing.each(place, list(moves.items()), job_folder)
             self._monitor.check()
             self.discard(job)
         except BaseException:
@@ -177,10 +177,10 @@ class Target:
                 return state, self._load(name, state)
             if time.monotonic() > deadline:
                 record = self._load(name, state)
-                staged = self.storage.files_below(staging_folder(self.folder, record.job))
-                if progress == (state, len(staged)):
+                pending = self.storage.files_below(pending_folder(self.folder, record.job))
+                if progress == (state, len(pending)):
                     return state, record
-                progress, deadline = (state, len(staged)), time.monotonic() + self.storage.timeout
+                progress, deadline = (state, len(pending)), time.monotonic() + self.storage.timeout
             self.storage.pause(pause := min(2 * pause, 1))
         raise NotFound(f"the record {name} is gone")
 
@@ -193,11 +193,11 @@ class Target:
         return f"{self.folder}/{PUBLISHING}/{name}.{state}"
 
     def _save(self, name: str, record: _Record) -> None:
-        # Staged first: a file that a kill cut short would shut the folder, and say nothing.
-        staged = f"{staging_folder(self.folder, record.job)}/{name}.record"
-        with self._finishing.create(staged) as sink:
+        # Hidden first: a file that a kill cut short would shut the folder, and say nothing.
+        pending = f"{pending_folder(self.folder, record.job)}/{name}.record"
+        with self._finishing.create(pending) as sink:
             sink.write(json.dumps(dataclasses.asdict(record)).encode())
-        self._finishing.move(staged, self._path(name, _PLACING))
+        self._finishing.move(pending, self._path(name, _PLACING))
 
     def _load(self, name: str, state: str) -> _Record:
         path = self._path(name, state)
@@ -205,7 +205,7 @@ class Target:
             text = source.read()
         try:
             record = _Record(**json.loads(text))
-            staging_folder(self.folder, record.job)
+            pending_folder(self.folder, record.job)
             mark = name.rpartition("-")[2]
             if (
                 record.version != _VERSION
@@ -222,11 +222,11 @@ class Target:
         return record
 
 
-def _moves(files: Sequence[StagedFile], mark: str, suffix: str) -> dict[str, str]:
+def _moves(files: Sequence[PendingFile], mark: str, suffix: str) -> dict[str, str]:
     """The name that each file is published under. Names sort as the files are given."""
     names = [file.name for file in files]
-    if not _are_visible(names) or not all(name.endswith(STAGED_SUFFIX) for name in names):
-        raise InvalidArgument("a receipt names a file that no COPY has staged")
+    if not _are_visible(names) or not all(name.endswith(PENDING_SUFFIX) for name in names):
+        raise InvalidArgument("a receipt names a file that no COPY has written")
     if len(set(names)) < len(names):
         raise InvalidArgument("a receipt is given twice")
     # One file without rows is enough to keep the columns.

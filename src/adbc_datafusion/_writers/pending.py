@@ -19,7 +19,7 @@ from .._storage import STAGING, Storage
 from .grouping import Groups, Spill
 from .output import Output
 
-STAGED_SUFFIX = ".staged"
+PENDING_SUFFIX = ".staged"
 """So that another reader's `**/*.parquet` does not match them either."""
 
 _JOB_NAME = re.compile(r"([0-9a-f]{8})-([0-9]{1,9})-[0-9a-f]{24}")
@@ -53,16 +53,16 @@ def _machine() -> str:
     return hashlib.sha256(place.encode()).hexdigest()[:8]
 
 
-def staging_folder(folder: str, job: str) -> str:
+def pending_folder(folder: str, job: str) -> str:
     if not _JOB_NAME.fullmatch(job):
         raise InvalidArgument(f"{job!r:.80} is not the name of a COPY's job")
     return f"{folder}/{STAGING}/{job}"
 
 
 @dataclass(frozen=True)
-class StagedFile:
+class PendingFile:
     name: str
-    """Below the job's staging folder, in the subfolders that it is to be published in."""
+    """Below the job's pending folder, in the subfolders that it is to be published in."""
     rows: int
     warnings: list[str]
 
@@ -73,33 +73,33 @@ class Attempt:
 
     storage: Storage
     monitor: Monitor
-    staging: str
+    job_folder: str
     output: Output
     schema: pa.Schema
     file_bytes: int
-    files: list[StagedFile] = field(default_factory=list)
+    files: list[PendingFile] = field(default_factory=list)
     _name: str = field(default_factory=lambda: os.urandom(12).hex())
 
     def write(self, batches: Iterable[pa.RecordBatch], subfolder: str = "") -> None:
         """At least one file. `subfolder` is empty or ends in a slash."""
-        pieces = self._pieces(batches)
-        piece = next(pieces, None)
+        parts = self._parts(batches)
+        part = next(parts, None)
 
         def until_full(sink: BinaryIO) -> Iterator[pa.RecordBatch]:
-            nonlocal piece
-            while piece is not None:
-                yield piece
-                piece = next(pieces, None)
+            nonlocal part
+            while part is not None:
+                yield part
+                part = next(parts, None)
                 if sink.tell() >= self.file_bytes:
                     return
 
         for number in itertools.count():
-            name = f"{subfolder}{self._name}-{number}{STAGED_SUFFIX}"
+            name = f"{subfolder}{self._name}-{number}{PENDING_SUFFIX}"
             warnings: dict[str, None] = {}
-            with self.storage.create(f"{self.staging}/{name}") as sink:
+            with self.storage.create(f"{self.job_folder}/{name}") as sink:
                 rows = self.output.write(self.schema, until_full(sink), sink, warnings.setdefault)
-            self.files.append(StagedFile(name, rows, list(warnings)))
-            if piece is None:
+            self.files.append(PendingFile(name, rows, list(warnings)))
+            if part is None:
                 return
 
     def write_groups(self, groups: Iterator[Groups], memory_bytes: int) -> None:
@@ -116,9 +116,11 @@ class Attempt:
                     small.append(name)
                 else:
                     self.write(spill.read(name), name)
-            self.storage.each(lambda name: self.write(spill.read(name), name), small, self.staging)
+            self.storage.each(
+                lambda name: self.write(spill.read(name), name), small, self.job_folder
+            )
 
-    def _pieces(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def _parts(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """Small beside a file, since a file ends only between two of them."""
         for batch in batches:
             step = max(len(batch) * self.file_bytes // (4 * batch.nbytes + 1), 1)

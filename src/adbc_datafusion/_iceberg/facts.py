@@ -35,7 +35,7 @@ class DeleteFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class FileFacts:
     rows: int
     """How many the data file holds, deleted ones included."""
     constants: Mapping[int, Any]
@@ -60,22 +60,22 @@ class Task:
         return json.dumps(parts, separators=(",", ":")).encode()
 
     @staticmethod
-    def from_bytes(detail: bytes) -> "Task":
+    def from_bytes(detail: bytes) -> "FileFacts":
         try:
             rows, constants, deletes, recorded_path, keys = json.loads(detail)
-            task = Task(
+            facts = FileFacts(
                 _count(rows),
                 {int(number): value for number, value in _typed(constants, dict).items()},
                 tuple(_delete_file(*delete) for delete in deletes),
                 _typed(recorded_path, str),
                 keys and schema_from_bytes(base64.b64decode(keys)),
             )
-            compared = {key_name(n) for delete in task.deletes for n in delete.equality_ids}
+            compared = {key_name(n) for delete in facts.deletes for n in delete.equality_ids}
             if compared and not (
-                task.keys and has_ids(task.keys) and compared == {*task.keys.names}
+                facts.keys and has_ids(facts.keys) and compared == {*facts.keys.names}
             ):
                 raise ValueError
-            return task
+            return facts
         except (ValueError, TypeError, RecursionError):
             raise InvalidArgument("the descriptor's Iceberg split is damaged") from None
 

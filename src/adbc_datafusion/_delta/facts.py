@@ -19,7 +19,7 @@ class Vector:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class FileFacts:
     rows: int | None
     """How many the data file holds, deleted ones included, if the log says."""
     partition: dict[str, str | None]
@@ -30,7 +30,7 @@ class Task:
         return json.dumps(dataclasses.astuple(self), separators=(",", ":")).encode()
 
     @staticmethod
-    def from_bytes(detail: bytes) -> "Task":
+    def from_bytes(detail: bytes) -> "FileFacts":
         try:
             parts = json.loads(detail)
         except (ValueError, RecursionError):
@@ -41,12 +41,12 @@ class Task:
             ) < 2**63 and all(isinstance(text, str | None) for text in partition.values()):
                 match stored:
                     case None:
-                        return Task(rows, partition, None)
+                        return FileFacts(rows, partition, None)
                     case [int(count), int(size), str(text)]:
-                        return Task(rows, partition, Vector(count, size, text))
+                        return FileFacts(rows, partition, Vector(count, size, text))
                     case [int(count), int(size), [[str(path), int(end), str(version)], int(at)]]:
                         place = FileInfo(path, end, version), at
-                        return Task(rows, partition, Vector(count, size, place))
+                        return FileFacts(rows, partition, Vector(count, size, place))
         raise InvalidArgument("the descriptor's Delta Lake split is damaged")
 
     @property
