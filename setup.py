@@ -1,6 +1,7 @@
 """Builds the C parts: each folder of `_native/` becomes one shared library."""
 
 import importlib.util
+import os
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def adbc_include_folder() -> str:
 def extension(folder: Path) -> Extension:
     is_loader = folder.name == "loader"
     name = LOADER if is_loader else f"_{folder.name}"
-    # The JSON scanner compiles the variant encoder in.
+    # The JSON lexer compiles the variant encoder in.
     folders = [folder, NATIVE / "variant"] if folder.name == "json" else [folder]
     return Extension(
         f"adbc_datafusion._native.{name}",
@@ -62,5 +63,5 @@ class BuildNative(build_ext):
 setup(
     ext_modules=[extension(folder) for folder in sorted({c.parent for c in NATIVE.glob("*/*.c")})],
     cmdclass={"build_ext": BuildNative},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
 )
