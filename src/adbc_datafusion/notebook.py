@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ._client.rows import python_values, rows_of
-from ._client.table import text_rows, text_table
+from ._client.table import is_plan, plan_text, text_rows, text_table
 from ._types import sql_name
 from ._variant import holds_variant
 
@@ -103,6 +103,11 @@ class Result:
         """All rows, as tuples of Python values."""
         return [row for batch in self.arrow().to_batches() for row in rows_of(batch, self.schema)]
 
+    def fetchone(self) -> tuple[Any, ...] | None:
+        """The first row, or None if there is none. Every call gives the same row."""
+        first = self._at_least(1).slice(0, 1).to_batches()
+        return next((row for batch in first for row in rows_of(batch, self.schema)), None)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         def batches() -> Iterator[pa.RecordBatch]:
             if self._is_complete or not self.schema:
@@ -116,10 +121,14 @@ class Result:
         return reader.__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
+        if is_plan(self.schema):
+            return plan_text(self.arrow())
         rows, remark = self._shown()
         return "".join(text_table(self.schema, [rows])) + remark if self.schema else remark
 
     def _repr_html_(self) -> str:
+        if is_plan(self.schema):
+            return f"<pre>{html.escape(repr(self))}</pre>"
         rows, remark = self._shown()
         head = "".join(
             f"<th>{html.escape(field.name)}<br><small>{html.escape(sql_name(field))}</small></th>"

@@ -223,6 +223,7 @@ def test_a_result_without_rows_keeps_its_columns(conn, tmp_path):
         ("o.parquet", "mode 'overwrite'", "for a folder"),
         ("o/", "mode 'replace'", "one of append"),
         ("o/", "mode 'overwrite_partitions'", "needs PARTITIONED BY"),
+        ("o/", "PARTITION_BY (a)", "write PARTITIONED BY"),
         ("o/", "file_size_bytes 0", "above zero"),
         ("o/", "timestamp_unit 's'", "ms, us or ns"),
     ],

@@ -38,6 +38,18 @@ def test_the_display_escapes_and_shortens():
     assert f"| {'x' * 59}… |" in repr(result)
 
 
+def test_the_first_row_is_fetched_without_the_rest():
+    assert adf.sql(driver.ENDLESS).fetchone() == (0,)
+    assert adf.sql("SELECT 1 WHERE false").fetchone() is None
+
+
+def test_a_plan_is_shown_whole():
+    result = adf.sql("EXPLAIN SELECT value % 3, count(*) FROM range(9) WHERE value < 5 GROUP BY 1")
+    lines = [f"  {line}" for _, plan in result.fetchall() for line in plan.splitlines()]
+    assert [line for line in repr(result).splitlines() if line[0] == " "] == lines
+    assert "&lt; Int64(5)" in result._repr_html_()
+
+
 def test_the_stream_can_be_taken_again():
     result = adf.sql("SELECT value FROM range(100000)")
     repr(result)

@@ -15,9 +15,13 @@ MEASURED_ROWS = 1000
 MAX_PADDED_WIDTH = 120
 
 _Row = Sequence[str]
+_PLAN = pa.schema([("plan_type", pa.string()), ("plan", pa.string())])
 
 
 def write_table(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: BinaryIO) -> None:
+    if is_plan(schema):
+        sink.write(f"{plan_text(pa.Table.from_batches(batches, schema))}\n".encode())
+        return
     parts = (
         text_rows(batch.slice(start, MEASURED_ROWS))
         for batch in batches
@@ -25,6 +29,18 @@ def write_table(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: Bina
     )
     for text in text_table(schema, parts):
         sink.write(text.encode())
+
+
+def is_plan(schema: pa.Schema) -> bool:
+    """Whether the rows come from EXPLAIN, whose cells of many lines no table could show."""
+    return schema == _PLAN
+
+
+def plan_text(rows: pa.Table) -> str:
+    lines = []
+    for kind, plan in zip(*rows.to_pydict().values(), strict=True):
+        lines += [f"{kind}:", *(f"  {line}" for line in str(plan).splitlines())]
+    return "\n".join(map(escape, lines))
 
 
 def text_table(schema: pa.Schema, parts: Iterable[Sequence[_Row]]) -> Iterator[str]:

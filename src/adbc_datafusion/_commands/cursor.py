@@ -115,6 +115,8 @@ class Cursor:
             key = ".".join(item.dotted_name()).lower().removeprefix("format.")
             if not _OPTION_NAME.fullmatch(key):  # a value without its name, so perhaps a secret
                 raise InvalidArgument(f"SQL error: option {len(options) + 1} has no valid name")
+            if key == "partition_by":
+                raise InvalidArgument("SQL error: write PARTITIONED BY (…) before the options")
             item.accept("=")
             if item.at_end():
                 raise InvalidArgument(
