@@ -13,10 +13,10 @@ INTRODUCTION = """\
 
 SQL can call all of [DataFusion's functions](https://datafusion.apache.org/user-guide/sql/), the
 [variant functions](variant.md), and those on this page. `SHOW FUNCTIONS` lists them all. Each
-function here is tested against the systems in its last column.
+function here is tested against DuckDB and Spark, unless its last column names only one.
 
 A `moment` is a date, a timestamp or ISO text. A `unit`, a `format` for reading, and a JSON `path`
-must be constants. A format has the `%` directives of `strftime`; the functions from Spark also take
+must be constants. A format has the `%` directives of `strftime`. The functions from Spark also take
 Java's patterns, such as `dd/MM/yyyy`. The JSON functions give an object's keys in sorted order.
 """
 
@@ -26,10 +26,10 @@ def page() -> str:
     for topic, functions in TOPICS.items():
         rows = "".join(
             f"| {', '.join(f'`{each.call(name)}`' for name in each.names)} "
-            f"| {each.meaning} | {', '.join(each.systems)} |\n"
+            f"| {each.meaning} | {'' if len(each.systems) > 1 else each.systems[0]} |\n"
             for each in functions
         )
-        parts.append(f"## {topic}\n\n| call | gives | as in |\n|---|---|---|\n{rows}")
+        parts.append(f"## {topic}\n\n| call | gives | only as in |\n|---|---|---|\n{rows}")
     return "\n".join(parts)
 
 

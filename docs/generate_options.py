@@ -1,6 +1,7 @@
 """Writes the page of options from their declarations. --check fails when it is out of date."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,8 +29,9 @@ TABLES = """\
 
 An option has one name everywhere: a keyword of `adf.Csv` and its kin, the database option
 `datafusion.table.<name>.<option>`, `OPTIONS (…)` in `CREATE EXTERNAL TABLE`, the command line and
-Spark. In the string form, lists and maps are JSON and types have their [SQL names](sql.md#types).
-The string option `format` names the kind of table; without it, the kind is detected.
+Spark. Where options are text, lists and maps are JSON and types have their
+[SQL names](sql.md#types). The option `format` names the kind of table, which is otherwise detected.
+The [CSV page](csv.md) says what is detected when a CSV option is unset.
 """
 SECTIONS = {
     "Database": (options.DatabaseOptions, "Given in `db_kwargs`."),
@@ -40,7 +42,7 @@ SECTIONS = {
     ),
     "Tuning": (
         options.TuningOptions,
-        "Given on the database, the connection or the statement. The nearest wins.",
+        "Given on the database, the connection or the statement. The most specific wins.",
     ),
 }
 
@@ -58,23 +60,29 @@ def driver_options(keys: Iterable[str]) -> str:
     return table((key, each.kind.description, each.default, each.meaning) for key, each in declared)
 
 
-def table_options(definition: type) -> str:
-    rows = []
-    for name, field in definition.declared_options().items():
-        codec = field.metadata["codec"]
-        default = None if field.default is None else codec.format(field.default)
-        rows.append((name, codec.description, default, field.metadata["meaning"]))
-    return table(rows)
+def table_options() -> list[str]:
+    """A section for the options that kinds of table share, and then one for each kind's own."""
+    kinds_by_row = defaultdict(list)
+    for definition in FORMATS.values():
+        for name, field in definition.declared_options().items():
+            codec = field.metadata["codec"]
+            default = None if field.default is None else codec.format(field.default)
+            row = (name, codec.description, default, field.metadata["meaning"])
+            kinds_by_row[row].append(definition.__name__)
+    sections = {"Shared options": [], **{each.__name__: [] for each in FORMATS.values()}}
+    for (*start, meaning), kinds in kinds_by_row.items():
+        if len(kinds) == 1:
+            sections[kinds[0]].append((*start, meaning))
+        else:
+            sections["Shared options"].append((*start, f"**{', '.join(kinds)}.** {meaning}"))
+    return [f"### {title}\n\n{table(rows)}" for title, rows in sections.items() if rows]
 
 
 def page() -> str:
     parts = [INTRODUCTION]
     for title, (keys, where) in SECTIONS.items():
         parts += [f"## {title}\n\n{where}\n", driver_options(keys)]
-    parts += [ENGINE, TABLES]
-    for definition in FORMATS.values():
-        parts += [f"### {definition.__name__}\n", table_options(definition)]
-    return "\n".join(parts)
+    return "\n".join([*parts, ENGINE, TABLES, *table_options()])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Every Python example in the manual runs, and prints what the manual says it prints."""
 
+import code
 import re
 import subprocess
 import sys
@@ -36,6 +37,20 @@ def test_examples(page, tmp_path):
     for block, printed in zip(blocks, done.stdout.split(END_OF_BLOCK)[:-1], strict=True):
         if block["output"] is not None:
             assert trimmed(printed) == trimmed(block["output"])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def test_examples_can_be_pasted_at_the_prompt(page):
+    """There, a blank line ends a statement, and only a blank line ends a compound one."""
+    for block in examples(page):
+        if "\nclass " in block["code"]:  # The formatter parts its methods by blank lines.
+            continue
+        typed = []
+        for line in [*block["code"].splitlines(), ""]:
+            typed.append(line)
+            if code.compile_command("\n".join(typed)):
+                typed.clear()
+        assert not typed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

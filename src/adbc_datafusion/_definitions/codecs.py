@@ -93,7 +93,8 @@ def one_of(*choices: str) -> Codec:
             raise ValueError
         return str(value)
 
-    return Codec("one of " + ", ".join(choices), check, str, str)
+    shown = (choice if choice.isalnum() else f'"{choice}"' for choice in choices)
+    return Codec("one of " + ", ".join(shown), check, str, str)
 
 
 TEXT = Codec("text", _instance_of(str), str, str)
@@ -110,6 +111,4 @@ TYPES = Codec(
     json.loads,
     lambda types: json.dumps({name: type_name(kind) for name, kind in types.items()}),
 )
-SCHEMA = Codec(
-    "a schema: a map from each column's name to its type", _check_schema, json.loads, _format_schema
-)
+SCHEMA = Codec("a map from column name to type", _check_schema, json.loads, _format_schema)

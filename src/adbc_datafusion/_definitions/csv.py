@@ -119,11 +119,7 @@ class Csv(EntryDefinition):
 
     kind: ClassVar[str] = "csv"
 
-    header: bool | None = option(
-        codecs.BOOLEAN,
-        "Whether each entry starts with column names. Unset, it must, and a first row that looks "
-        "like data is an error.",
-    )
+    header: bool | None = option(codecs.BOOLEAN, "Whether each entry starts with column names.")
     names: Sequence[str] | None = option(
         _NAMES, "The columns' names by position, in place of the header's."
     )
@@ -138,79 +134,62 @@ class Csv(EntryDefinition):
     )
     infer: str = option(
         codecs.one_of("sample", "all", "none"),
-        "What types are inferred from: a sample of 64 MiB, all the data, or nothing, which makes "
-        "them text.",
+        "How much is read to infer types. With `none`, all columns are text.",
         "sample",
     )
-    infer_rows: int | None = option(codecs.COUNT, "Infer from no more than this many rows.")
+    infer_rows: int | None = option(codecs.COUNT, "The most rows that inference reads.")
     dialect: str = option(
         codecs.one_of("csv", "postgres"),
         "`postgres` is the text format of COPY: tabs, `\\N`, backslash escapes and no header.",
         "csv",
     )
-    delimiter: str | None = option(
-        _character(may_be_empty=False),
-        "What separates fields. Unset, it is detected among comma, tab, semicolon and `|`.",
-    )
+    delimiter: str | None = option(_character(may_be_empty=False), "The character between fields.")
     quote: str | None = option(
-        _character(may_be_empty=True), 'What wraps a field: `"` unless set. Empty turns it off.'
+        _character(may_be_empty=True), 'The character around a field, by default `"`.'
     )
     escape: str | None = option(
         _character(may_be_empty=True),
-        "What makes a quote, a delimiter, a line end or itself part of the value.",
+        "The character that makes the next quote, delimiter, line end or escape plain text.",
     )
     comment: str | None = option(
         _character(may_be_empty=True), "Lines that start with this character are skipped."
     )
     terminator: str | None = option(
         _character(may_be_empty=False, may_end_lines=True),
-        "What ends a row, in place of LF, CR LF and CR.",
+        "The end of a row, in place of LF, CR LF and CR.",
     )
     encoding: str | None = option(
-        _ENCODING,
-        "The encoding of entries with no BOM, by its name in Python. Unset, UTF-8, UTF-16 and "
-        "Windows-1252 are detected.",
+        _ENCODING, "The encoding, by its name in Python, of entries with no byte order mark."
     )
-    skip_rows: int | None = option(
-        codecs.COUNT, "Lines to skip at the start of each entry. Unset, a title is detected."
-    )
+    skip_rows: int | None = option(codecs.COUNT, "Lines to skip at the start of each entry.")
     skip_empty_rows: bool | None = option(
-        codecs.BOOLEAN,
-        "Whether rows of bare delimiters are skipped. Unset, they are rows of nulls, but an "
-        "error where a spreadsheet may have left them below its data.",
+        codecs.BOOLEAN, "Whether rows of bare delimiters are skipped."
     )
-    trim: bool | None = option(
-        codecs.BOOLEAN,
-        "Whether spaces around text are dropped, outside of quotes. Unset, they are when the "
-        "header has a space after each delimiter.",
-    )
+    trim: bool | None = option(codecs.BOOLEAN, "Whether spaces around unquoted text are dropped.")
     null_values: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = option(
-        _NULLS,
-        "What stands for null, also in text: one list, or a list for each column, with `*` for "
-        "the rest. Unset, `NA` and its like do, except in text.",
+        _NULLS, "The texts that mean null. In a map, `*` stands for all other columns."
     )
     decimal_point: str = option(codecs.one_of(".", ","), "The decimal point of numbers.", ".")
     thousands: str | None = option(
         codecs.one_of(",", ".", " ", "'", "_", ""),
-        "What separates thousands, or empty for nothing. A point makes the comma the decimal "
-        "point. Unset, each column's values must show it.",
+        "The separator of thousands. A point makes the comma the decimal point.",
     )
     date_formats: str | Sequence[str] | None = option(
         _DATE_FORMATS, "Formats of dates, times and timestamps, tried in order before ISO 8601."
     )
     on_bad_rows: str = option(
         codecs.one_of("error", "skip"),
-        "What a ragged or badly quoted row does. The metrics count the skipped ones.",
+        "What to do with a ragged or badly quoted row.",
         "error",
     )
     short_rows: str = option(
         codecs.one_of("error", "pad"),
-        "What a row with too few fields does. `pad` fills it up with nulls.",
+        "What to do with a row of too few fields. `pad` adds nulls.",
         "error",
     )
     on_bad_values: str = option(
         codecs.one_of("error", "null"),
-        "What a value that does not fit its column's type does. The metrics count those made null.",
+        "What to do with a value that does not fit its type.",
         "error",
     )
     newlines_in_values: bool = option(

@@ -40,7 +40,7 @@ class Json(EntryDefinition):
     )
     on_bad_rows: str = option(
         codecs.one_of("error", "skip"),
-        "What a line that is not JSON does. The metrics count the skipped ones.",
+        "What to do with a row that is not JSON.",
         "error",
     )
 
