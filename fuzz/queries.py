@@ -130,6 +130,10 @@ def plans_of(sql: str) -> Iterator[tuple[str, bytes]]:
             yield "substrait", Producer.to_substrait_plan(plan, producer()).encode()
 
 
+def peer_rows(sql: str, peer: duckdb.DuckDBPyConnection) -> pa.Table:
+    return peer.sql(re.sub(r"(first|last)_value(?=\([^()]*ORDER)", r"\1", sql)).to_arrow_table()
+
+
 def try_query(sql: str, cursor: dbapi.Cursor, peer: duckdb.DuckDBPyConnection) -> str:
     """What became of it: `right`, `WRONG …` or the kind of error."""
     collect = list if SORTED.search(sql) else collections.Counter
@@ -138,9 +142,7 @@ def try_query(sql: str, cursor: dbapi.Cursor, peer: duckdb.DuckDBPyConnection) -
         return collect(listed(batches))
 
     try:
-        expected = counted(
-            peer.sql(re.sub(r"(first|last)_value(?=\([^()]*ORDER)", r"\1", sql)).to_arrow_reader()
-        )
+        expected = counted(peer_rows(sql, peer).to_batches())
     except duckdb.Error:
         return "refused by DuckDB"
     format = "sql"

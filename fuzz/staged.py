@@ -1,7 +1,7 @@
 """Random SQL in stages: `python -m fuzz.staged [--seconds N] [--first SEED]`.
 
-Each query that is right in one process runs again with random numbers of tasks, and sometimes
-through a tree of tasks. It fails on other rows than DuckDB's, and on any error.
+Each query runs with random numbers of tasks, sometimes through a tree of tasks, and sometimes with
+joins that spill. It fails on other rows than DuckDB's and on errors, unless one process does too.
 """
 
 import argparse
@@ -12,23 +12,36 @@ import random
 import re
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from unittest import mock
 
+import duckdb
 import pyarrow as pa
 
 import adbc_datafusion as adf
 from adbc_datafusion import dbapi
-from adbc_datafusion._engine.physical import cutter
+from adbc_datafusion._engine.physical import cutter, spilling
+from adbc_datafusion._engine.physical.nodes import Node
+from adbc_datafusion._engine.physical.task import Task
 
-from .queries import QUERIES_FOR_EACH_DATA, SHOWN, SORTED, TABLES, engines, listed, try_query
+from .queries import (
+    QUERIES_FOR_EACH_DATA,
+    SHOWN,
+    SORTED,
+    TABLES,
+    engines,
+    listed,
+    peer_rows,
+    try_query,
+)
 from .random_sql import RandomSql
 
 
-def try_staged(seed: int, sql: str, cursor: dbapi.Cursor) -> str:
+def try_staged(seed: int, sql: str, cursor: dbapi.Cursor, answer: pa.Table) -> str:
     """What became of it: `right`, why it stayed whole, or `WRONG …`."""
     rng, collect = random.Random(seed), list if SORTED.search(sql) else collections.Counter
-    expected = collect(listed(cursor.execute(sql).fetch_record_batch()))
+    expected = collect(listed(answer.to_batches()))
+    run = rng.choice([spilling.rows_in_any_memory, _spilled])
     options = {
         "datafusion.partition_mode": "staged",
         "datafusion.files.open_cost_bytes": "0",
@@ -38,6 +51,7 @@ def try_staged(seed: int, sql: str, cursor: dbapi.Cursor) -> str:
         with (
             cursor.connection.cursor(adbc_stmt_kwargs=options) as staged,
             mock.patch.multiple(cutter, MAX_INPUTS=rng.choice([2, 256]), TREE_WIDTH=2),
+            mock.patch("adbc_datafusion._execution.stage_running.rows_in_any_memory", run),
         ):
             tasks, _ = staged.adbc_execute_partitions(sql)
             graph = json.loads(staged.adbc_statement.get_option("datafusion.statement.stages"))
@@ -60,9 +74,18 @@ def outcomes_of(seeds: Iterable[int]) -> dict[str, list[tuple[int, str]]]:
         with engines(data_seed) as (cursor, peer):
             for seed in own:
                 sql = RandomSql(seed, TABLES).statement()
-                if try_query(sql, cursor, peer) == "right":
-                    outcomes[try_staged(seed, sql, cursor)].append((seed, sql))
+                try:
+                    outcome = try_staged(seed, sql, cursor, peer_rows(sql, peer))
+                except duckdb.Error:
+                    outcome = "refused by DuckDB"
+                if outcome.startswith("WRONG") and try_query(sql, cursor, peer) != "right":
+                    outcome = "not right in one process either"
+                outcomes[outcome].append((seed, sql))
     return outcomes
+
+
+def _spilled(task: Task, plan: Node, schema: pa.Schema, _: int | None) -> Iterator[pa.RecordBatch]:
+    return spilling.spilled_rows(task, plan, schema, 2**30)
 
 
 def _without_details(message: str) -> str:

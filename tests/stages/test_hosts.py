@@ -7,22 +7,26 @@ import re
 import signal
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import cloudpickle
+import dask
 import distributed
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from datafusion.substrait import Producer
 from support.containers import gz, tar
 from support.dask_cluster import local_client
-from support.queries import refused, tuples
+from support.iceberg import TableWriter, column
+from support.queries import producer, refused, tuples
 from support.stages import spread
 
 import adbc_datafusion as adf
 import adbc_datafusion.spark
 from adbc_datafusion import dask as on_dask
-from adbc_datafusion._dask import frames
+from adbc_datafusion._dask import frames, nested_columns
 
 JOIN = """
     SELECT a.k, count(DISTINCT b.id) AS n FROM t a JOIN t b ON a.id = b.id + 1
@@ -33,9 +37,20 @@ TWO_TASKS = {"datafusion.files.max_partitions": "2"}
 
 
 @pytest.fixture(scope="module")
-def client():
-    with local_client() as client:
-        yield client
+def late_client(on_t):
+    """It is made after a call of read_sql. With it, whether each idle worker has our shuffle."""
+    with dask.config.set({"distributed.client.preload": []}):
+        on_dask.read_sql("FROM t", **on_t)
+        with local_client() as client:
+            yield (
+                client,
+                client.run(eval, f"{nested_columns.__name__!r} in __import__('sys').modules"),
+            )
+
+
+@pytest.fixture
+def client(late_client):
+    return late_client[0]
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +103,44 @@ def test_dasks_own_shuffle_carries_variants_and_lists(client, on_t):
     found = merged.compute().sort_values("id", ignore_index=True)
     assert found.dtypes.equals(merged.dtypes)
     assert found[list(left.columns)].equals(left.compute().sort_values("id", ignore_index=True))
+
+
+def test_that_shuffle_reaches_the_workers_of_a_client_that_is_made_later(late_client):
+    assert list(late_client[1].values()) == [True, True]
+
+
+@pytest.mark.parametrize("format", ["protobuf", "substrait"])
+def test_plan_bytes_on_dask(client, on_t, format):
+    context = producer(on_t["tables"])
+    plan = context.sql("SELECT k, count(DISTINCT id) FROM t GROUP BY k ORDER BY k").logical_plan()
+    if format == "substrait":
+        query = Producer.to_substrait_plan(plan, context).encode()
+    else:
+        query = plan.to_bytes()
+    frame = on_dask.read_sql(query, **on_t, stmt_kwargs={"datafusion.query_format": format})
+    assert "stage" in frame._name
+    assert frame_rows(frame) == [(k, 100) for k in range(4)]
+
+
+def test_every_kind_of_table_in_a_bucket_on_dask(client, on_t, s3, tmp_path):
+    lake = TableWriter(tmp_path, [column(1, "id", "long")])
+    files = [lake.data({"id": [*range(start, start + 10)]}) for start in (0, 10)]
+    lake.commit(*files)
+    lake.commit(lake.position_deletes([(files[1], [0, 2])]))
+    for path in filter(Path.is_file, tmp_path.rglob("*")):
+        s3.put(f"lake/{path.relative_to(tmp_path)}", path.read_bytes())
+    for part in range(2):
+        ids = range(part, 30, 2)
+        s3.put(f"csv/{part}.tgz", gz(tar({"a.csv": "\n".join(["id", *map(str, ids)]).encode()})))
+        s3.put(f"json/{part}.jsonl", "".join(f'{{"id": {id}}}\n' for id in ids).encode())
+        s3.put(f"variant/{part}.parquet", (on_t["tables"]["t"] / f"{part}.parquet").read_bytes())
+    tables = {name: f"{s3.url}/{name}/" for name in ("lake", "csv", "json", "variant")}
+    query = """SELECT id % 2 AS odd, count(*), sum(v:id::bigint)
+               FROM lake JOIN csv USING (id) JOIN json USING (id) JOIN variant USING (id)
+               GROUP BY 1 ORDER BY 1"""
+    frame = on_dask.read_sql(query, tables=tables, db_kwargs=s3.db_kwargs | spread(2))
+    assert "stage" in frame._name
+    assert frame_rows(frame) == [(0, 8, 68), (1, 10, 100)]
 
 
 class Killer(distributed.WorkerPlugin):

@@ -3,6 +3,7 @@
 import random
 import re
 import uuid
+from unittest.mock import Mock
 
 import duckdb
 import pyarrow as pa
@@ -14,7 +15,7 @@ from support.queries import bag, fetch, producer, tuples
 from support.stages import Staged, spread
 
 from adbc_datafusion import dbapi
-from adbc_datafusion._engine.physical import cutter
+from adbc_datafusion._engine.physical import cutter, spilling
 
 
 def random_table(rng, size, keys):
@@ -107,6 +108,7 @@ SPREAD = [
     "SELECT count(*) FROM big WHERE k NOT IN (SELECT k FROM other)",
     "SELECT count(*) FROM big WHERE k NOT IN (SELECT k FROM other WHERE k > 0)",
     "SELECT count(*) FROM small WHERE k NOT IN (SELECT k FROM big WHERE k > 0)",
+    "SELECT DISTINCT n, count(*) OVER (ORDER BY n) FROM big ORDER BY n",
     "SELECT u, count(*) FROM (SELECT unnest([n, k]) AS u FROM text) GROUP BY u",
 ]
 
@@ -224,18 +226,37 @@ def test_plan_bytes_parameters_and_the_clock(conn, folder):
     assert tuples(Staged(conn, query, [250]).run()) == [(250, 1)]
 
 
-@pytest.mark.parametrize("key", ["id", "CASE WHEN id % 10 > 0 THEN 0 ELSE id END"])
-def test_a_join_larger_than_the_memory_limit_finishes_even_with_one_hot_key(tmp_path, key):
-    peer = duckdb.connect()
-    for name, value in {"a": key, "b": "id"}.items():
+@pytest.fixture(scope="module")
+def heavy_tables(tmp_path_factory):
+    """Each takes 11 MB in memory, and nine in ten rows of `hot` have one key."""
+    folder, peer = tmp_path_factory.mktemp("heavy"), duckdb.connect()
+    for name, key in {"even": "nullif(id, 7)", "hot": "if(id % 10 > 0, 0, nullif(id, -1))"}.items():
         peer.execute(
-            f"""COPY (SELECT {value} AS k, md5(id::text) || repeat('x', 100) AS s
-                      FROM range(150000) r(id))
-                TO '{tmp_path}/{name}.parquet' (ROW_GROUP_SIZE 50000)"""
+            f"""CREATE TABLE {name} AS SELECT id, {key} AS k, repeat(md5(id::text), 4) AS s
+                FROM range(80000) r(id);
+                COPY {name} TO '{folder}/{name}.parquet' (ROW_GROUP_SIZE 20000)"""
         )
-    query = f"""SELECT count(*), max(a.s || b.s)
-                FROM '{tmp_path}/a.parquet' a FULL JOIN '{tmp_path}/b.parquet' b USING (k)"""
-    limit = {"datafusion.memory_limit": "12MiB"}
-    with dbapi.connect(db_kwargs=spread(2) | limit) as conn:
-        staged = Staged(conn, query, db_kwargs=limit)
+    with peer:
+        yield {path.stem: path for path in folder.iterdir()}, peer
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(*), max(a.s || b.s) FROM even a FULL JOIN hot b ON a.k = b.k AND a.id < b.id",
+        "SELECT count(*), max(a.s || b.s) FROM hot a FULL JOIN even b USING (k)",
+        "SELECT count(*), max(s) FROM even WHERE k NOT IN (SELECT k FROM hot)",
+        # The engine sorts the right side for the window, and relies on the join to keep its order.
+        "SELECT sum(r * id)::bigint, max(s) FROM (SELECT a.s || b.s AS s, b.id, rank() OVER "
+        "(PARTITION BY b.k ORDER BY b.s) AS r FROM even a JOIN hot b USING (k))",
+    ],
+)
+def test_joins_larger_than_the_workers_memory_finish_even_with_one_hot_key(
+    heavy_tables, query, monkeypatch
+):
+    tables, peer = heavy_tables
+    monkeypatch.setattr(spilling, "spilled_rows", spilled := Mock(wraps=spilling.spilled_rows))
+    with dbapi.connect(tables=tables, db_kwargs=spread(2)) as conn:
+        staged = Staged(conn, query, db_kwargs={"datafusion.memory_limit": "4MiB"})
     assert tuples(staged.map_and_merge()) == peer.execute(query).fetchall()
+    assert spilled.called

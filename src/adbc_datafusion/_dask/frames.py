@@ -29,9 +29,9 @@ def cluster_threads() -> int | None:
     try:
         client = sys.modules["distributed"].default_client()
     except (KeyError, ValueError):
-        return None
+        client = None
     prepare_workers(client)
-    return sum(client.nthreads().values())
+    return client and sum(client.nthreads().values())
 
 
 def rows_of(plan: Plan) -> dd.DataFrame:

@@ -8,6 +8,7 @@ import json
 import weakref
 from typing import Any
 
+import dask
 import pandas as pd
 import pyarrow as pa
 from dask.dataframe import dispatch
@@ -16,14 +17,25 @@ _TO_ARROW: Any = dispatch.to_pyarrow_table_dispatch
 _TO_PANDAS: Any = dispatch.from_pyarrow_table_dispatch
 _to_arrow = _TO_ARROW.dispatch(pd.DataFrame)
 _to_pandas = _TO_PANDAS.dispatch(pd.DataFrame)
+_CLIENT_PRELOADS = "distributed.client.preload"
 _prepared: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def prepare_workers(client: Any) -> None:
+def prepare_workers(client: Any | None) -> None:
+    """Those of this client, or else of all that are made from now on."""
+    preloads = dask.config.get(_CLIENT_PRELOADS, [])
+    if client is not None:
+        dask_setup(client)
+    elif __name__ not in preloads and not dask.config.get(f"{_CLIENT_PRELOADS}-argv", None):
+        dask.config.set({_CLIENT_PRELOADS: [*preloads, __name__]})
+
+
+def dask_setup(client: Any) -> Any:
     """A worker may take part in a shuffle without having run a task of ours."""
-    if client not in _prepared:
-        _prepared.add(client)
-        client.register_worker_callbacks(_imported)
+    if client in _prepared:
+        return None
+    _prepared.add(client)
+    return client.register_worker_callbacks(_imported)  # a client that is starting awaits it
 
 
 def _imported() -> None:

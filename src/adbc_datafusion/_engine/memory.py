@@ -20,6 +20,9 @@ _PARTITION_BYTES = 256 * _MIB
 _BATCHES_IN_A_PARTITION = 64
 _MERGE_RESERVE = "datafusion.execution.sort_spill_reservation_bytes"
 _USUAL_MERGE_RESERVE_BYTES = 10 * _MIB
+# Each batch that comes of sorting several in place counts the string buffers of them all.
+_IN_PLACE = "datafusion.execution.sort_in_place_threshold_bytes"
+_USUAL_IN_PLACE_BYTES = _MIB
 # The engine does not count the interpreter, the readers or the batches between its operators.
 _UNCOUNTED_BYTES = 384 * _MIB
 _COUNTED_SHARE = 0.6
@@ -42,7 +45,8 @@ def fitting_settings(
         share = limit // partitions
         batch_bytes = min(batch_bytes, share // _BATCHES_IN_A_PARTITION)
         reserve = min(share // 16, _USUAL_MERGE_RESERVE_BYTES)
-        settings = {TARGET_PARTITIONS: partitions, _MERGE_RESERVE: reserve}
+        in_place = min(batch_bytes // 4, _USUAL_IN_PLACE_BYTES)
+        settings = {TARGET_PARTITIONS: partitions, _MERGE_RESERVE: reserve, _IN_PLACE: in_place}
     rows = batch_bytes // max(widest_row, _USUAL_ROW_BYTES)
     if rows < _USUAL_BATCH_ROWS:
         settings[BATCH_SIZE] = max(rows, 1)

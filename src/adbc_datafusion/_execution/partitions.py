@@ -74,16 +74,16 @@ def pack_tables(job: Job, survey: Survey, splits: Splits, drivers: list[str]) ->
     """Each partition has a share of the drivers' splits, and all those of the other tables."""
     packing = packing_of(job.settings)
     size = split_size([split.weight for key in drivers for split in splits[key]], packing)
-    pieces = {key: _cut(job, survey, key, splits[key], size) for key in drivers}
-    groups = [list(pieces.items())]
+    cuts = {key: _cut(job, survey, key, splits[key], size) for key in drivers}
+    groups = [list(cuts.items())]
     if packing.max_partitions is None:
-        groups = [[item] for item in pieces.items()]
+        groups = [[item] for item in cuts.items()]
     # Under a cap, a partition may hold several branches: each row still stems from one split.
-    whole = {key: table for key, table in splits.items() if key not in pieces}
+    whole = {key: table for key, table in splits.items() if key not in cuts}
     partitions: list[Splits] = []
     for group in groups:
-        keyed = [(key, piece) for key, table in group for piece in table]
-        for indices in pack([piece.weight for _, piece in keyed], packing, size):
+        keyed = [(key, cut) for key, table in group for cut in table]
+        for indices in pack([cut.weight for _, cut in keyed], packing, size):
             own: dict[str, list[Split]] = {}
             for index in indices:
                 own.setdefault(keyed[index][0], []).append(keyed[index][1])
@@ -93,11 +93,11 @@ def pack_tables(job: Job, survey: Survey, splits: Splits, drivers: list[str]) ->
 
 def _cut(job: Job, survey: Survey, key: str, splits: Sequence[Split], size: int) -> list[Split]:
     source, scan = job.statement.tables.sources[key], survey.scans[key]
-    pieces = []
+    cuts = []
     for split in splits:
         job.monitor.check()
-        pieces += source.cut(split, size, scan) if split.weight > size else [split]
-    return pieces
+        cuts += source.cut(split, size, scan) if split.weight > size else [split]
+    return cuts
 
 
 def packing_of(settings: Mapping[str, str]) -> Packing:

@@ -1,7 +1,6 @@
 """ExecutePartitions in the staged mode: any query as a graph of stages."""
 
 import copy
-import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from .._engine.foreign import ForeignBinding
 from .._engine.large_stack import on_large_stack
 from .._engine.physical import planned
 from .._engine.physical.cutter import Cutter, TableSize
-from .._engine.physical.nodes import Kind, Node, Unfit
+from .._engine.physical.nodes import Node, Unfit
 from .._engine.plan.nodes import Filter
 from .._engine.session import Session
 from .._frontends.formats import make_query
@@ -30,10 +29,9 @@ from .job import Job
 from .partitions import Splits, list_splits, pack_tables, packing_of, split_by_rows
 from .run import bind
 
-_GROWTH_IN_MEMORY = 10  # at worst, from a file's bytes to those of a hash table
 _FILTERED_SHARE = 0.2
 # A task passes on less than it reads, and every pair of a task and a bucket costs the host.
-_TASKS_FOR_A_BUCKET, _MAX_BUCKETS_FOR_SIZE = 4, 256
+_FULL_TASKS_FOR_A_BUCKET, _MAX_BUCKETS_FOR_SIZE = 4, 256
 
 
 def is_staged(environment: Environment, request: Request) -> bool:
@@ -108,14 +106,10 @@ def _cut(job: Job, survey: Survey, splits: Splits, statement: bytes) -> Graph:
         for key, weight in weights.items()
     }
     rows = _relative_rows(job, survey, weights)
-    session, plan, reads = _physical_plan(job, survey, rows, planned.SETTINGS)
-    # One key may bring a whole side to one task, and a hash table cannot spill.
-    hashed = (node.inputs[0].ports() for node in plan.walk() if node.kind == Kind.HASH_JOIN)
-    heaviest = max((sum(weights[reads[port].key] for port in side) for side in hashed), default=0)
-    if heaviest * _GROWTH_IN_MEMORY > (job.environment.memory_limit or math.inf):
-        session, plan, reads = _physical_plan(job, survey, rows, planned.SPILLING_JOINS)
-    for_size = min(most_tasks // _TASKS_FOR_A_BUCKET, _MAX_BUCKETS_FOR_SIZE)
-    buckets = min(most_tasks, max(for_size, packing_of(job.settings).min_partitions))
+    session, plan, reads = _physical_plan(job, survey, rows)
+    packing = packing_of(job.settings)
+    for_size = max(weights.values()) // (packing.max_partition_bytes * _FULL_TASKS_FOR_A_BUCKET)
+    buckets = min(most_tasks, max(min(for_size, _MAX_BUCKETS_FOR_SIZE), packing.min_partitions))
     cutter = Cutter(session, reads, sizes, buckets)
     cutter.cut(plan)
     job.monitor.count("splits", sum(len(own) for tasks in shares.values() for own in tasks))
@@ -125,7 +119,7 @@ def _cut(job: Job, survey: Survey, splits: Splits, statement: bytes) -> Graph:
 
 
 def _physical_plan(
-    job: Job, survey: Survey, rows: Mapping[str, int], settings: Mapping[str, str]
+    job: Job, survey: Survey, rows: Mapping[str, int]
 ) -> tuple[Session, Node, list[planned.TableRead]]:
     estimates: dict[str, planned.Estimate] = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -139,7 +133,7 @@ def _physical_plan(
             estimates[key].write(rows[key])
             return estimates[key]
 
-        session, frame = bind(job, survey, settings, estimate)
+        session, frame = bind(job, survey, planned.SETTINGS, estimate)
         return session, *planned.read_plan(session, frame, estimates)
 
 

@@ -11,12 +11,10 @@ import pyarrow as pa
 from .._engine.large_stack import on_large_stack
 from .._engine.physical import task as engine
 from .._engine.physical.nodes import Node
-from .._engine.physical.python_rows import python_rows
-from .._engine.physical.seeded import seed_calls
+from .._engine.physical.spilling import rows_in_any_memory
 from .._engine.physical.transit import BUCKET, transit_schema
 from .._engine.session import Session
 from .._engine.settings import TARGET_PARTITIONS
-from .._engine.stream import BatchStream
 from .._errors import InvalidArgument
 from .._monitor import Monitor
 from .._partitions.descriptor import open_descriptor, split_from
@@ -81,45 +79,49 @@ class StageRun:
                     self._inbox.forget(earlier)
 
     def _run_task(self, stage: proto.Stage, task: proto.StageTask) -> Iterator[pa.RecordBatch]:
-        start = functools.partial(self._start, stage, task)
-        with contextlib.closing(on_large_stack(start, self._monitor)) as rows:
+        check = functools.partial(engine.checked_fragment, stage.plan, stage.ports)
+        plan, schema = on_large_stack(check, self._monitor), schema_from_bytes(stage.schema)
+        schema = schema.append(BUCKET) if is_hashed(stage.output) else schema
+        bound, limit = self._bound(stage, task), self._environment.memory_limit
+        with contextlib.closing(rows_in_any_memory(bound, plan, schema, limit)) as rows:
             if stage.output.buckets:
                 yield from pack_parcels(rows, self._work.job, stage.output, task.number)
             else:
                 yield from rows
+        bound.monitor.cancel()  # as sources expect when their result ends
 
-    def _start(self, stage: proto.Stage, task: proto.StageTask) -> BatchStream:
-        plan = engine.checked_fragment(stage.plan)
-        work, monitor, limit = self._work, self._monitor.child(), self._environment.memory_limit
+    def _bound(self, stage: proto.Stage, task: proto.StageTask) -> engine.Task:
+        work, monitor = self._work, self._monitor.child()
         # Most stages read no table and call no function of ours, and so need no statement.
         request = Request(work.statement, _ONE_THREAD)
         job = functools.cache(lambda: Job(self._environment, request, monitor))
-        defaults = engine.task_defaults(limit, work.widest_row)
-        session = Session(defaults | self._settings, monitor, limit, work.widest_row)
-        if stage.calls_python:
-            session.take_over(job().plan.session)
 
-        def rows_of(number: int) -> Node:
-            port = stage.ports[number]
-            wanted, key = schema_from_bytes(port.schema), port.table_key
-            if not port.HasField("table_key"):
-                found = [s for each in port.inputs for s in self._inbox.collect(each, task.number)]
-                sent = transit_schema(wanted)
-                read = functools.partial(unpack_parcels, found, sent)
-                return python_rows(session, read, sent, wanted, sum(map(len, found)))
+        def new_session(limit: int | None) -> Session:
+            defaults = engine.task_defaults(limit, work.widest_row)
+            session = Session(defaults | self._settings, monitor.child(), limit, work.widest_row)
+            if stage.calls_python:
+                session.take_over(job().plan.session)
+            return session
+
+        def table_rows(number: int, schema: pa.Schema, session: Session) -> Node:
+            key = stage.ports[number].table_key
             scan = _scan(job(), work.statement, key)
             splits = list(map(split_from, task.splits[number].splits))
             monitor.count("splits", len(splits))
             binding = job().statement.tables.sources[key].bind(splits, scan)
-            return engine.table_rows(session, binding, wanted)
+            return engine.table_rows(session, binding, schema)
 
-        with session.errors:
-            seed_calls(session, plan, [*work.job, stage.output.stage, task.number])
-            plan = plan.with_ports(rows_of)
-        schema = schema_from_bytes(stage.schema)
-        return engine.start(
-            session, plan, schema.append(BUCKET) if is_hashed(stage.output) else schema
-        )
+        ports = {}
+        for number, port in stage.ports.items():
+            schema = schema_from_bytes(port.schema)
+            if port.HasField("table_key"):
+                ports[number] = engine.Port(schema, functools.partial(table_rows, number, schema))
+            else:
+                found = [s for each in port.inputs for s in self._inbox.collect(each, task.number)]
+                read = functools.partial(unpack_parcels, found, transit_schema(schema))
+                ports[number] = engine.sent_port(schema, read, sum(map(len, found)))
+        seed = [*work.job, stage.output.stage, task.number]
+        return engine.Task(monitor, new_session, ports, seed)
 
 
 def _scan(job: Job, statement: bytes, key: str) -> Scan:

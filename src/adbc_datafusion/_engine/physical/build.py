@@ -6,7 +6,7 @@ import pyarrow as pa
 from datafusion import Expr as LogicalExpr
 
 from ..wire import Message
-from .nodes import Expr, Kind, Node
+from .nodes import SUBQUERY_INDEX, Expr, Kind, Node
 
 # Field numbers of ScalarValue, LogicalExprNode and ArrowType.
 _BOOLEAN, _TEXT, _UINT64 = 1, 2, 11
@@ -69,6 +69,25 @@ def one_row() -> Node:
 def projection(rows: Node, results: Iterable[tuple[str, Message]]) -> Node:
     fields = [field for name, value in results for field in ((2, value), (3, name))]
     return Node(Kind.PROJECTION, Message(*fields), (rows,), rows.partitions)
+
+
+def sort(rows: Node, keys: Iterable[Message], kind: Kind = Kind.SORT) -> Node:
+    return Node(kind, Message(*((2, key) for key in keys), (3, -1)), (rows,), rows.partitions)
+
+
+def with_subqueries(plan: Node, subqueries: Sequence[Node]) -> Node:
+    """The plan under those of the numbered scalar subqueries that it uses."""
+    used = {
+        body.integer(SUBQUERY_INDEX)
+        for node in plan.walk()
+        for kind, body, _ in node.expressions()
+        if kind == Expr.SUBQUERY
+    }
+    if not used:
+        return plan
+    unused = empty(pa.schema([("", pa.null())]))
+    kept = (each if number in used else unused for number, each in enumerate(subqueries))
+    return Node(Kind.SUBQUERIES, Message(), (plan, *kept))
 
 
 def limit(rows: Node, fetch: int) -> Node:

@@ -16,7 +16,7 @@ from ..plan.nodes import DIVISIBLE_SIDES, LEFT_SIDE, RIGHT_SIDE
 from ..session import Session
 from ..wire import Message
 from . import build, probe
-from .nodes import JOINS, Expr, Kind, Node, Unfit, expr_of
+from .nodes import JOINS, SUBQUERY_INDEX, Expr, Kind, Node, Unfit, expr_of
 from .planned import TableRead
 from .seeded import VOLATILE
 from .transit import outgoing
@@ -28,7 +28,6 @@ TREE_WIDTH = 32
 _JOIN_TYPE = {Kind.HASH_JOIN: 4, Kind.MERGE_JOIN: 4, Kind.LOOP_JOIN: 3}
 _JOIN_MODE, _PARTITIONED = 6, 1
 _MODE, _PARTIAL, _FINAL, _FINAL_PARTITIONED, _PARTIAL_REDUCE = 3, 0, 1, 2, 5
-_SUBQUERY_INDEX = 3
 _ROW_BY_ROW = (Kind.PROJECTION, Kind.FILTER, Kind.UNNEST, Kind.COOPERATIVE)
 _ALIKE_EVERYWHERE = (
     *_ROW_BY_ROW,
@@ -140,9 +139,9 @@ class Cutter:
         return _Part(port, 1 if self._is_whole else self._sizes[number].tasks)
 
     def _repartition(self, node: Node, need: str | None, combine: _Combine | None) -> list[_Part]:
-        if node.body.integer(6):
-            raise Unfit("its plan repartitions rows in their order")
         parts = self._spread(node.inputs[0], None)
+        if node.body.integer(6) and sum(part.tasks for part in parts) > 1:  # one keeps its order
+            raise Unfit("its plan repartitions rows in their order")
         keys = node.body.child(5).child(2).children(1)
         if need is None or not keys or self._is_whole:
             return parts
@@ -262,17 +261,15 @@ class Cutter:
         return build.port(len(self.ports) - 1)
 
     def _close(self, part: _Part, plan: Node, buckets: int, run: int = 0) -> None:
-        plan = self._with_subqueries(plan)
+        plan = build.with_subqueries(plan, self._subqueries)
         serialized = plan.to_bytes()
         python = any(name.encode() in serialized for name in self._session.functions)
         why = part.one_task_because if part.tasks == 1 else None
         self.fragments.append(Fragment(plan, part.tasks, why, python, buckets, run))
 
     def _schema(self, plan: Node) -> pa.Schema:
-        return probe.schema_of(self._session, self._with_subqueries(plan), self._port_schema)
-
-    def _port_schema(self, number: int) -> pa.Schema:
-        return self.ports[number].schema
+        plan = build.with_subqueries(plan, self._subqueries)
+        return probe.schema_of(self._session, plan, lambda number: self.ports[number].schema)
 
     def _number_subqueries(self, node: Node, scope: Sequence[int]) -> Node:
         """Takes the scalar subqueries out, and numbers them across the whole plan."""
@@ -282,25 +279,12 @@ class Cutter:
             for subquery in subqueries:
                 shared = self._for_every_task(self._number_subqueries(subquery, []), rows)
                 scope.append(len(self._subqueries))
-                self._subqueries.append(self._with_subqueries(shared))
+                self._subqueries.append(build.with_subqueries(shared, self._subqueries))
             return self._number_subqueries(rows, scope)
         for kind, body, _ in node.expressions():
             if kind == Expr.SUBQUERY:
-                body.set(_SUBQUERY_INDEX, scope[body.integer(_SUBQUERY_INDEX)])
+                body.set(SUBQUERY_INDEX, scope[body.integer(SUBQUERY_INDEX)])
         return node.over(*(self._number_subqueries(each, scope) for each in node.inputs))
-
-    def _with_subqueries(self, plan: Node) -> Node:
-        used = {
-            body.integer(_SUBQUERY_INDEX)
-            for node in plan.walk()
-            for kind, body, _ in node.expressions()
-            if kind == Expr.SUBQUERY
-        }
-        if not used:
-            return plan
-        unused = build.empty(pa.schema([("", pa.null())]))
-        subqueries = (self._subqueries[n] if n in used else unused for n in range(max(used) + 1))
-        return Node(Kind.SUBQUERIES, Message(), (plan, *subqueries))
 
 
 def _need_of(node: Node, need: str | None) -> str | None:

@@ -80,6 +80,8 @@ FETCH = {
 }
 ALWAYS_FETCH = (Kind.LOCAL_LIMIT, Kind.LIMIT, Kind.SORT, Kind.MERGE)
 
+SUBQUERY_INDEX = 3
+
 _EXPRESSION_ID = 30
 _MAX_EXPRESSION_DEPTH = 1500  # the engine recurses over a chain of operands, on a small stack
 

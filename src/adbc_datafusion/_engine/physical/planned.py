@@ -39,7 +39,6 @@ SETTINGS = {
         }.items()
     },
 }
-SPILLING_JOINS = SETTINGS | {"datafusion.optimizer.prefer_hash_join": "false"}
 MAX_ESTIMATE = 2**17
 
 _ESTIMATED = "__estimated"
@@ -192,8 +191,8 @@ def _sorted_by_all_keys(window: Node) -> Node:
     added = [build.sort_key(Message.parse(key)) for key in missing if key not in values[:leading]]
     if not added or (leading < len(values) and values[leading] not in order):
         return window
-    sort = rows if rows.kind == Kind.SORT else Node(Kind.SORT, Message((3, -1)), (rows,), 2)
-    sort.body.set(2, *keys[:leading], *added, *keys[leading:])
+    unsorted = rows.inputs[0] if rows.kind == Kind.SORT else rows
+    sort = build.sort(unsorted, [*keys[:leading], *added, *keys[leading:]])
     return window.over(sort)
 
 

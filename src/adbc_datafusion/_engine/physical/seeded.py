@@ -36,8 +36,11 @@ VOLATILE: dict[str, tuple[Callable[..., pa.Array], pa.DataType]] = {
 }
 
 
-def seed_calls(session: Session, plan: Node, seed: Sequence[int]) -> None:
-    """Edits the plan. Each call gets a generator of its own."""
+def with_seeded_calls(session: Session, plan: Node, seed: Sequence[int]) -> Node:
+    """Each call gets a generator of its own."""
+    if not any(node.calls(*VOLATILE) for node in plan.walk()):
+        return plan
+    plan = Node.parse(plan.to_message().copy())
     seeds = np.random.SeedSequence(seed)
     for original, (function, kind) in VOLATILE.items():
         for call in [call for node in plan.walk() for call in node.calls(original)]:
@@ -46,3 +49,4 @@ def seed_calls(session: Session, plan: Node, seed: Sequence[int]) -> None:
             rows = pa.field("rows", pa.bool_())
             session.register_function(name, draw, [rows], pa.field(name, kind), "volatile")
             call.fields = build.call(name, kind, build.literal(True)).fields
+    return plan

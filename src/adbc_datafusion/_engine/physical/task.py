@@ -1,8 +1,9 @@
 """Checks a fragment from a descriptor, gives its ports their rows, and starts it."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -11,8 +12,10 @@ import pyarrow as pa
 from datafusion import ExecutionPlan
 
 from ..._errors import InvalidArgument
+from ..._monitor import Monitor
 from ..._schemas import storage_type
 from ..bindings import BatchBinding, BatchReader, Binding
+from ..large_stack import on_large_stack
 from ..memory import fitting_settings
 from ..native_run import _with_ranges
 from ..session import Frame, Session, column
@@ -22,6 +25,8 @@ from ..wire import Message
 from . import build
 from .nodes import Kind, Node, Unfit
 from .python_rows import python_rows
+from .seeded import with_seeded_calls
+from .transit import transit_schema
 
 ENGINE = f"DataFusion {datafusion.__version__}"
 
@@ -37,7 +42,7 @@ def task_defaults(memory_limit: int | None, widest_row: int) -> dict[str, str]:
     return {} if is_tight else {BATCH_SIZE: "32768"}
 
 
-def checked_fragment(plan: bytes) -> Node:
+def checked_fragment(plan: bytes, ports: Iterable[int]) -> Node:
     try:
         root = Node.parse(Message.parse(plan))
         for node in root.walk():
@@ -45,6 +50,8 @@ def checked_fragment(plan: bytes) -> Node:
             if node.kind in _NEVER_IN_A_FRAGMENT or not 0 <= batch_size <= _MAX_BATCH_SIZE:
                 raise Unfit(f"its plan holds a node that no stage has: {node.kind.name.lower()}")
             list(node.expressions())
+        if set(root.ports()) - set(ports):
+            raise Unfit("its plan has a port that gets no rows")
     except (Unfit, RecursionError) as error:
         raise InvalidArgument(f"the stage descriptor is refused, because {error}") from None
     return root
@@ -65,8 +72,7 @@ def table_rows(session: Session, binding: Binding, wanted: pa.Schema) -> Node:
     session.scanned_files = earlier | applied
     rows = Node.parse(Message.parse(plan.to_bytes(session.context)))
     if plan.partition_count > 1:  # merged by a constant, since a coalesce depends on timing
-        key = build.sort_key(build.literal(True))
-        rows = Node(Kind.MERGE, Message((2, key), (3, -1)), (rows,))
+        rows = build.sort(rows, [build.sort_key(build.literal(True))], Kind.MERGE)
     results = []
     for index, (own, want) in enumerate(zip(frame.schema(), wanted, strict=True)):
         kinds = map(storage_type, (own.type, want.type))
@@ -74,12 +80,48 @@ def table_rows(session: Session, binding: Binding, wanted: pa.Schema) -> Node:
     return build.projection(rows, results)
 
 
-def start(session: Session, plan: Node, schema: pa.Schema) -> BatchStream:
-    with session.decoding():
-        decoded = ExecutionPlan.from_bytes(session.context, plan.to_bytes())
-    if decoded.partition_count != 1:
-        raise InvalidArgument("the stage descriptor is refused, because its plan has partitions")
-    return BatchStream(session, cast(Frame, _PlannedFrame(session.context, decoded)), schema)
+@dataclass(frozen=True)
+class Port:
+    schema: pa.Schema
+    rows: Callable[[Session], Node]
+
+
+def sent_port(
+    schema: pa.Schema, read: Callable[[], Iterator[pa.RecordBatch]], batches: int | None = None
+) -> Port:
+    """`read` gives the rows in their transit schema."""
+    sent = transit_schema(schema)
+    return Port(schema, lambda session: python_rows(session, read, sent, schema, batches))
+
+
+@dataclass(frozen=True)
+class Task:
+    monitor: Monitor
+    new_session: Callable[[int | None], Session]
+    """It takes the memory limit."""
+    ports: Mapping[int, Port]
+    seed: Sequence[int]
+
+    def rows(
+        self, plan: Node, schema: pa.Schema, memory_limit: int | None
+    ) -> Generator[pa.RecordBatch, None, None]:
+        start = functools.partial(self._start, plan, schema, memory_limit)
+        with contextlib.closing(on_large_stack(start, self.monitor)) as rows:
+            yield from rows
+
+    def _start(self, plan: Node, schema: pa.Schema, memory_limit: int | None) -> BatchStream:
+        session = self.new_session(memory_limit)
+        for node in plan.walk():  # a filter has the planner's batch size, which may not fit here
+            if node.kind == Kind.FILTER and BATCH_SIZE in session.settings:
+                node.body.set(_BATCH_SIZE[Kind.FILTER], int(session.settings[BATCH_SIZE]))
+        with session.errors:
+            plan = with_seeded_calls(session, plan, self.seed)
+            plan = plan.with_ports(lambda number: self.ports[number].rows(session))
+        with session.decoding():
+            decoded = ExecutionPlan.from_bytes(session.context, plan.to_bytes())
+        if decoded.partition_count != 1:
+            raise InvalidArgument("the stage descriptor is refused: its plan has partitions")
+        return BatchStream(session, cast(Frame, _PlannedFrame(session.context, decoded)), schema)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def transit_schema(schema: pa.Schema) -> pa.Schema:
     return pa.schema((f"c{index}", _plain(kind)) for index, kind in enumerate(schema.types))
 
 
-def outgoing(plan: Node, schema: pa.Schema, keys: Sequence[Message], buckets: int) -> Node:
+def outgoing(plan: Node, schema: pa.Schema, keys: Sequence[Message] = (), buckets: int = 1) -> Node:
     """The rows in their transit schema. With keys, a last column has the bucket of each."""
     results = [
         (sent.name, build.cast(build.column(own.name, index), storage_type(own.type), sent.type))

@@ -85,17 +85,19 @@ def graph_of(
         tasks, descriptors = [], []
         for index in range(fragment.tasks):
             tasks.append(task := proto.StageTask(number=index))
-            for port, entry in message.ports.items():
-                if entry.HasField("table_key"):
-                    key = entry.table_key
+            for port, stored in message.ports.items():
+                if stored.HasField("table_key"):
+                    key = stored.table_key
                     splits = wholes[key] if port in cutter.read_whole else shares[key][index]
                     task.splits[port].splits.extend(map(split_message, splits))
             message.tasks.append(task)
             descriptors.append(write_work(common, [message]))
             message.ClearField("tasks")
         ports = message.ports.values()
-        inputs = sorted({each.stage for entry in ports for each in entry.inputs})
-        tables = sorted({labels[entry.table_key] for entry in ports if entry.HasField("table_key")})
+        inputs = sorted({each.stage for stored in ports for each in stored.inputs})
+        tables = sorted(
+            {labels[stored.table_key] for stored in ports if stored.HasField("table_key")}
+        )
         work = _summary(fragment, tables, inputs)
         stages.append(Stage(descriptors, inputs, fragment.buckets, fragment.one_task_because, work))
         if not _is_first(stages[-1]):
@@ -126,12 +128,12 @@ def _stage_message(cutter: Cutter, number: int, result: pa.Schema) -> proto.Stag
         schema=schema_to_bytes(sent),
     )
     for index in set(fragment.plan.ports()):
-        port, entry = cutter.ports[index], message.ports[index]
-        entry.schema = schema_to_bytes(port.schema)
+        port, stored = cutter.ports[index], message.ports[index]
+        stored.schema = schema_to_bytes(port.schema)
         if isinstance(port, Exchange):
-            entry.inputs.extend(map(output, port.fragments))
+            stored.inputs.extend(map(output, port.fragments))
         else:
-            entry.table_key = port.key
+            stored.table_key = port.key
     return message
 
 
