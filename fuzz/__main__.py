@@ -49,7 +49,9 @@ def build_kernels() -> None:
     ]
     for folder in {source.parent for source in NATIVE.glob("*/*.c")}:
         library = WORK / f"_{folder.name}.so"
-        changed = max(path.stat().st_mtime for path in folder.iterdir())
+        # The JSON lexer compiles the variant encoder in.
+        sources = [*folder.iterdir(), *(NATIVE.glob("variant/*") if folder.name == "json" else ())]
+        changed = max(path.stat().st_mtime for path in sources)
         is_current = library.exists() and library.stat().st_mtime > changed
         if folder.name not in ("entry", "loader") and not is_current:
             subprocess.run(
@@ -78,7 +80,12 @@ def fuzz(target: str, seconds: int) -> bool:
     corpus, path = WORK / f"{target}-corpus", WORK / f"{target}.log"
     corpus.mkdir(exist_ok=True)
     with path.open("w") as log:
-        arguments = [f"-max_total_time={seconds}", "-print_final_stats=1", "-mutate_depth=2"]
+        arguments = [
+            f"-max_total_time={seconds}",
+            "-print_final_stats=1",
+            "-mutate_depth=2",
+            "-print_funcs=0",
+        ]
         status = run_target(target, [*arguments, str(corpus)], log.fileno())
     text = path.read_text(errors="replace")
     runs = re.findall(r"number_of_executed_units: (\d+)", text) or ["?"]

@@ -217,7 +217,7 @@ def parquet_footer(size):
     return "FROM 't.parquet'"
 
 
-@limit(98, 2000, "nest|deep")
+@limit(62, 98, "nest|deep")
 def parquet_depth(depth):
     values = pa.array([1])
     for _ in range(depth):

@@ -24,6 +24,7 @@ from adbc_datafusion import _commands, _execution, _variant
 from adbc_datafusion._archive import stream, tar, walk
 from adbc_datafusion._catalog import Catalog, TableName
 from adbc_datafusion._csv import segments, splitter
+from adbc_datafusion._engine.native_parquet import NativeParquet
 from adbc_datafusion._errors import DriverError, Internal, InvalidData
 from adbc_datafusion._execution import Environment, Request
 from adbc_datafusion._frontends.formats import make_query
@@ -67,7 +68,8 @@ def storage():
 
 def read(definition, scan=None):
     source, scan = open_source(definition, SourceContext(storage())), scan or Scan()
-    batches = source.bind(source.splits(scan), scan).as_batches()
+    bound = source.bind(source.splits(scan), scan)
+    batches = bound.as_batches() if isinstance(bound, NativeParquet) else bound
     found = [batch for reader in batches.readers for batch in reader(source.schema.names)]
     for batch in found:
         batch.validate(full=True)
@@ -158,7 +160,7 @@ def variant():
 
     encoded = _variant.parse_json(pa.array(JSON.decode().splitlines())).to_pylist()
     seeds = [bytes([len(v["metadata"])]) + v["metadata"] + v["value"] for v in encoded]
-    return [JSON, *seeds, *(b"\3\1\0\0" + bytes([n << 2]) + bytes(20) for n in range(21))], run
+    return [*seeds, JSON, *(b"\3\1\0\0" + bytes([n << 2]) + bytes(20) for n in range(21))], run
 
 
 def parquet():

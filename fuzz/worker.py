@@ -37,6 +37,9 @@ class SanitizedKernels:
 
 
 def main():
+    del os.environ[
+        "LD_PRELOAD"
+    ]  # or the symbolizer, which names a report's functions, cannot start
     sys.meta_path.insert(0, SanitizedKernels())
     import adbc_datafusion
 

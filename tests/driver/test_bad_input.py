@@ -10,6 +10,7 @@ from support.queries import fetch, refused
 
 import adbc_datafusion as adf
 from adbc_datafusion import _execution, dbapi
+from adbc_datafusion._engine.errors import ErrorSorter
 
 
 @pytest.fixture(autouse=True)
@@ -83,6 +84,17 @@ def test_a_panic_is_caught(cursor, monkeypatch):
     with monkeypatch.context() as patch, refused("INTERNAL", "PanicException"):
         patch.setattr(_execution, "run_query", panic)
         cursor.execute("SELECT 1")
+
+
+def test_the_traceback_of_a_bug_is_logged(cursor, monkeypatch, caplog):
+    def fail(*arguments):
+        with ErrorSorter():
+            raise KeyError("a bug")
+
+    monkeypatch.setattr(_execution, "run_query", fail)
+    with caplog.at_level("DEBUG", "adbc_datafusion"), refused("INTERNAL", "a bug"):
+        cursor.execute("SELECT 1")
+    assert "in fail" in caplog.text
 
 
 def test_errors_pickle_with_all_that_they_carry(cursor):

@@ -45,6 +45,8 @@ def call(kind: str, token: int, method: str, arguments: tuple[Any, ...]) -> Any:
 def describe_error(exception: BaseException) -> tuple[int, bytes, bytes, int, bytes]:
     """Status, SQLSTATE, message, the number of details, and their NUL-ended keys and values."""
     error = _as_driver_error(exception)
+    if isinstance(error, Internal):
+        _log.debug("an unexpected exception reached the ADBC boundary", exc_info=exception)
     details = b"".join(_c_text(text) + b"\0" for pair in error.details.items() for text in pair)
     return error.status, error.sqlstate.encode(), _c_text(str(error)), len(error.details), details
 
@@ -57,7 +59,6 @@ def _as_driver_error(exception: BaseException) -> DriverError:
     if isinstance(exception, UnicodeDecodeError) and exception.__traceback__ is None:
         # No Python frame ran: C was decoding an argument.
         return InvalidArgument(f"text given to the driver must be UTF-8: {exception}")
-    _log.debug("an unexpected exception reached the ADBC boundary", exc_info=exception)
     return Internal(f"{type(exception).__name__}: {exception}")
 
 
