@@ -36,7 +36,7 @@ def test_a_fault_in_one_file_ends_the_threads_of_all(folder, tmp_path):
     with dbapi.connect(db_kwargs=THREADS, tables={"t": folder}) as conn:
         with refused("INVALID_DATA", r"3\.csv\.gz, line 2"):
             rows(conn, "SELECT sum(n) FROM t")
-        assert not [t for t in threading.enumerate() if t.name == "adbc-datafusion-files"]
+        assert not [t for t in threading.enumerate() if t.name == "adbc-datafusion-unpack"]
 
 
 @pytest.mark.parametrize("in_order", [True, False])
@@ -60,13 +60,14 @@ def test_streams_run_at_once_and_only_so_far_ahead(in_order):
 def test_small_remote_files_are_fetched_once_and_a_limit_fetches_few():
     bucket = Bucket()
     for k in range(150):
-        bucket.put(f"t/{k:03}.csv.gz", numbers(2 * k, 2))
-    tables = {"t": f"{bucket.url}/t/"}
+        for name in ("t", "peeked"):
+            bucket.put(f"{name}/{k:03}.csv.gz", numbers(2 * k, 2))
+    tables = {name: f"{bucket.url}/{name}/" for name in ("t", "peeked")}
     with dbapi.connect(db_kwargs=bucket.db_kwargs, tables=tables) as conn, conn.cursor() as cur:
-        assert rows(conn, "SELECT * FROM t LIMIT 3") == [(0,), (1,), (2,)]
+        assert rows(conn, "SELECT * FROM peeked LIMIT 3") == [(0,), (1,), (2,)]
         assert len(bucket.faults.downloads) < 75
-        bucket.faults.reset()
         assert cur.execute("FROM t").fetchall() == [(n,) for n in range(300)]
-        paths = [request.path for request in bucket.faults.downloads]
+        # Requests that the LIMIT gave up may still arrive.
+        paths = [request.path for request in bucket.faults.downloads if "/t/" in request.path]
         assert len(set(paths)) == metrics(cur)["files_read"] == 150
         assert len(paths) == 150

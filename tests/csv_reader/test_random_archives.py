@@ -12,7 +12,7 @@ from support import containers
 from support.csv_tables import select
 
 import adbc_datafusion as adf
-from adbc_datafusion._archive import compression, stream, tar
+from adbc_datafusion._archive import blocks, compression, stream, tar
 from adbc_datafusion._csv import segments, splitter
 
 PIECES = ["a", "Zoë", "€", " ", ",", ";", "\t", "|", '"', '""', "\n", "\r\n", "\r", "\\", "#", "7"]
@@ -87,6 +87,7 @@ def test_archive_equals_folder_equals_csv_module(seed, tmp_path, monkeypatch, in
         block = rng.choice([97, 640, 5000])
         for module in (segments, splitter):
             monkeypatch.setattr(module, "BLOCK_BYTES", block)
+        monkeypatch.setattr(blocks, "FULL_BLOCK", block // 2)
         for module in (compression, stream, tar):
             monkeypatch.setattr(module, "FIRST_CHUNK", rng.randint(30, 900), raising=False)
             monkeypatch.setattr(module, "CHUNK", rng.randint(30, 3000), raising=False)

@@ -15,6 +15,7 @@ from support.queries import fetch, partitioned, refused, rows
 
 import adbc_datafusion as adf
 from adbc_datafusion import dbapi
+from adbc_datafusion._archive import blocks
 from adbc_datafusion._json import infer, pieces
 from adbc_datafusion._sources.text import entries_sample
 
@@ -68,6 +69,7 @@ def test_any_values_come_back(tmp_path_factory, entries, escaped, block, pack):
     path = write(tmp_path_factory.mktemp("json") / "archive", pack(files))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pieces, "_BLOCK_BYTES", block)
+        patch.setattr(blocks, "FULL_BLOCK", block)
         found = python_rows(adf.Json(path))
     assert comparable(found) == comparable([line for objects in entries for line in objects])
 

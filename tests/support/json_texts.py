@@ -6,7 +6,7 @@ from unittest import mock
 
 import pyarrow as pa
 
-from adbc_datafusion._archive import Entry
+from adbc_datafusion._archive import Entry, blocks
 from adbc_datafusion._json import pieces
 from adbc_datafusion._json.columns import Columns
 from adbc_datafusion._json.passes import passes
@@ -55,7 +55,10 @@ def laid_out(rng, rows):
 
 def entries_of(text, chunk_bytes, wrap=memoryview):
     chunks = (wrap(text[at : at + chunk_bytes]) for at in range(0, len(text), chunk_bytes))
-    with mock.patch.object(pieces, "_BLOCK_BYTES", chunk_bytes):
+    with (
+        mock.patch.object(pieces, "_BLOCK_BYTES", chunk_bytes),
+        mock.patch.object(blocks, "FULL_BLOCK", chunk_bytes),
+    ):
         yield Entry("t.json", None, len(text), chunks)
 
 

@@ -5,12 +5,11 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-import numpy as np
 import pyarrow as pa
 from isal import igzip_lib, isal_zlib
 
 from .entry import Chunks, Damage, Refusal
-from .stream import CHUNK, FIRST_CHUNK, ByteStream, StreamFile, truncated
+from .stream import CHUNK, FIRST_CHUNK, ByteStream, StreamFile, room_for, truncated
 
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)"
@@ -232,8 +231,7 @@ def _inflate64(stream: ByteStream) -> Chunks:
 
 def _read_all(codec: str, read_into: Callable[[memoryview], int]) -> Chunks:
     for size in chunk_sizes():
-        # Unlike a bytearray it is not cleared first, which would hold the GIL.
-        room = np.empty(size, np.uint8).data
+        room = room_for(size)
         try:
             count = read_into(room)
         except EOFError:
@@ -242,7 +240,7 @@ def _read_all(codec: str, read_into: Callable[[memoryview], int]) -> Chunks:
             raise truncated() if "Truncated" in str(error) else _damaged(codec, error) from None
         if not count:
             return
-        yield room[:count].toreadonly() if count == size else memoryview(bytes(room[:count]))
+        yield room[:count].toreadonly() if 2 * count > size else memoryview(bytes(room[:count]))
 
 
 def _damaged(codec: str, error: Exception) -> Damage | Refusal:

@@ -9,11 +9,13 @@ import numpy as np
 from .._storage import FileInfo, Storage
 from .entry import NO_BYTES, Chunks, Damage
 from .names import work_per_byte
+from .rooms import Rooms
 
 FIRST_CHUNK = 128 << 10
 """Small, so that looking at the start of a file is cheap."""
 CHUNK = 3 << 20
 """Each chunk costs some work under the GIL, whatever its size, and a scan holds about six."""
+room_for = Rooms(CHUNK, most_spare=4).take
 
 
 class ByteStream:
@@ -143,12 +145,13 @@ def stored_stream(
         with storage.stream(file, position) as source:
             size, most = FIRST_CHUNK, CHUNK // min(work_per_byte(file.path), 4)
             while position < file.size:
-                if not (data := source.read(min(size, file.size - position))):
+                room = room_for(min(size, file.size - position))
+                if not (count := source.readinto(room)):  # type: ignore[attr-defined]
                     raise Damage("it became shorter while it was read")
-                on_read(len(data))
-                position += len(data)
+                on_read(count)
+                position += count
                 size = min(size * 4, most)
-                yield memoryview(data)
+                yield room[:count].toreadonly()
 
     return ByteStream(chunks(start), start, chunks)
 

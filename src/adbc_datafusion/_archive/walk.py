@@ -11,7 +11,6 @@ from .._errors import DriverError, InvalidData, NotSupported
 from .._monitor import Count, Monitor
 from .._storage import FileInfo, Storage
 from . import doubts
-from .ahead import read_ahead
 from .bundles import bundle
 from .choice import Choice, Verdict
 from .compression import decompress, match_magic, refuse_by_name
@@ -20,6 +19,7 @@ from .lines import lines_before, skip_line
 from .links import Links
 from .memo import Memo
 from .names import is_archive_name, is_archive_part, is_compressed_name, is_packed_name
+from .parallel import read_ahead
 from .stream import FIRST_CHUNK, ByteStream, stored_stream
 from .tar import BLOCK, is_tar, packing_of, tar_members
 from .zip import (

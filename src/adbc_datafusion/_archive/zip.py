@@ -10,10 +10,10 @@ from typing import IO, NamedTuple
 
 from isal.isal_zlib import crc32
 
-from .ahead import read_ahead
 from .compression import decompress, decompress_member, inflate_small, skip_zeros
 from .entry import Chunks, Damage, Link, Members, Refusal
 from .names import clean_name
+from .parallel import read_ahead
 from .stream import FIRST_CHUNK, ByteStream, once, truncated
 
 MAX_BUFFERED_ZIP = 16 << 20

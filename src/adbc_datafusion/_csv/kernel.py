@@ -1,7 +1,6 @@
 """Runs the C kernel on a block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -55,8 +54,7 @@ class Tally(NamedTuple):
     """A segment, and a range in it that may be empty."""
 
 
-@dataclass(frozen=True)
-class Converted:
+class Converted(NamedTuple):
     """With a fault, only `fault` holds."""
 
     block: Block
@@ -82,16 +80,9 @@ class Converted:
 
     def batch(self, stored_schema: pa.Schema) -> pa.RecordBatch:
         """Takes the buffers, so it works once."""
-        return pa.record_batch(_Exported(stored_schema, self.capsule))
-
-
-@dataclass(frozen=True)
-class _Exported:
-    schema: pa.Schema
-    array: object
-
-    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
-        return self.schema.__arrow_c_schema__(), self.array
+        return pa.RecordBatch._import_from_c_capsule(
+            stored_schema.__arrow_c_schema__(), self.capsule
+        )
 
 
 def convert(columns: Sequence[Column], block: Block) -> Converted:

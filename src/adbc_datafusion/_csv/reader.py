@@ -10,6 +10,7 @@ from .._archive import Entry
 from .._archive.parallel import ordered_map
 from .._definitions.csv import Csv
 from .._monitor import Monitor
+from .._types import make_batch
 from .columns import POSITIONS, Column, Spelling
 from .dialect import ABSENT
 from .explain import explain, joined_lines, mixed_encodings
@@ -23,7 +24,7 @@ from .splitter import Prepared, Splitter
 
 
 class Rows(NamedTuple):
-    arrays: list[pa.Array]
+    batch: pa.RecordBatch
     block: Block
     counts: list[int]
     """The rows of each segment."""
@@ -67,6 +68,8 @@ class Reader(Splitter):
         if self._refuses_others:
             self._columns.append(Column.typed(pa.field("", pa.null()), options, True))
         self._stored_schema = stored_schema(self._columns)
+        self._schema = pa.schema(map(table.field, wanted))
+        self._is_stored_as_wanted = bool(wanted) and self._stored_schema == self._schema
         self._utf8_entry: Entry | None = None
         self._windows_1252: tuple[Segment, int] | None = None
 
@@ -103,7 +106,7 @@ class Reader(Splitter):
                 if converted.bad_values:
                     self._monitor.count("bad_values_nulled", converted.bad_values)
                 if any(converted.rows):
-                    yield Rows(self._arrays(converted), converted.block, converted.rows)
+                    yield Rows(self._batch(converted), converted.block, converted.rows)
 
     def _convert(self, block: Block) -> Converted:
         return convert(self._columns, block)
@@ -112,8 +115,11 @@ class Reader(Splitter):
         segment = block[fault.segment]
         return explain(fault, segment, self._columns, self.first_line(segment.entry))
 
-    def _arrays(self, converted: Converted) -> list[pa.Array]:
-        arrays: list[pa.Array] = converted.batch(self._stored_schema).columns[: len(self._wanted)]
+    def _batch(self, converted: Converted) -> pa.RecordBatch:
+        stored = converted.batch(self._stored_schema)
+        if self._is_stored_as_wanted:
+            return stored
+        arrays: list[pa.Array] = stored.columns[: len(self._wanted)]
         for index, array in enumerate(arrays):
             column = self._columns[index]
             if column.type is not column.stored_type and column.type != column.stored_type:
@@ -121,7 +127,7 @@ class Reader(Splitter):
                     arrays[index] = self._cast(array, column.type)
                 except pa.ArrowInvalid:
                     raise self._cast_error(array, index, converted) from None
-        return arrays
+        return make_batch(arrays, self._schema, sum(converted.rows))
 
     def _cast(self, array: pa.Array, kind: pa.DataType) -> pa.Array:
         if pa.types.is_null(kind):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from .._archive import Bundle, Entry
+from .._archive.blocks import in_blocks
 from .._archive.stream import CHUNK
 from .._native import _csv
 from .dialect import Dialect
@@ -11,10 +12,7 @@ from .faults import row_too_long
 from .limits import MAX_ROW_BYTES
 
 BLOCK_BYTES = CHUNK
-_SMALL_BLOCK_BYTES = 4 << 10
-_MAX_HELD_BYTES = 8 << 20
-# What a segment costs apart from its text, so that a block of tiny entries stays small too.
-_SEGMENT_COST = 512
+_CHUNKS_HELD = 4
 
 Plan: TypeAlias = tuple[bytes, int, bytes, bytes, bytes]
 """For the kernel: the packed dialect, the fields in a row, the field of each column, the header as
@@ -78,25 +76,14 @@ def cut_rows(
 def join_blocks(
     segments: Iterable[Segment], start_small: bool = False
 ) -> Generator[Block, None, None]:
-    """With `start_small`, a reader that wants a few rows opens only a few files."""
-    block: list[Segment] = []
-    cost, most = 0, _SMALL_BLOCK_BYTES if start_small else BLOCK_BYTES
-    held, last_held = 0, None
-    try:
-        for segment in segments:
-            block.append(segment)
-            # A view holds all of its chunk, which may be mostly entries that were passed over.
-            if (chunk := getattr(segment.text, "obj", last_held)) is not last_held:
-                held, last_held = held + memoryview(chunk).nbytes, chunk  # type: ignore[arg-type]
-            cost += segment.cost + _SEGMENT_COST
-            if cost * 2 > most or held > _MAX_HELD_BYTES:
-                yield tuple(block)
-                block, cost, most = [], 0, min(2 * most, BLOCK_BYTES)
-                held, last_held = 0, None
-    except Exception:
-        # The rows before a fault come first, and so does any fault in them.
-        if block:
-            yield tuple(block)
-        raise
-    if block:
-        yield tuple(block)
+    return in_blocks(_with_sizes(segments), start_small)
+
+
+def _with_sizes(segments: Iterable[Segment]) -> Generator[tuple[Segment, int], None, None]:
+    """A view holds all of its chunk, which may be mostly entries that were passed over."""
+    held = None
+    for segment in segments:
+        size = segment.cost
+        if (chunk := getattr(segment.text, "obj", held)) is not held:
+            held, size = chunk, max(size, memoryview(chunk).nbytes // _CHUNKS_HELD)  # type: ignore[arg-type]
+        yield segment, size

@@ -62,14 +62,15 @@ def _checked(
     read: Callable[[], Iterator[pa.RecordBatch]], schema: pa.Schema, max_bytes: int
 ) -> Generator[pa.RecordBatch, None, None]:
     # The binding passes a batch of the wrong type on unchecked, or panics.
-    batches = read()
+    batches, is_nested = read(), any(kind.num_fields for kind in schema.types)
     try:
         for batch in batches:
-            if batch.schema.types != schema.types or batch.schema.names != schema.names:
-                raise Internal(f"a source gave the columns {batch.schema} in place of {schema}")
-            if not batch.schema.equals(schema, check_metadata=True):
+            if not (given := batch.schema).equals(schema, check_metadata=True):
+                if given.types != schema.types or given.names != schema.names:
+                    raise Internal(f"a source gave the columns {given} in place of {schema}")
                 batch = make_batch(batch.columns, schema, batch.num_rows)
-            yield from map(for_engine, _pieces(batch, max_bytes))
+            for piece in _pieces(batch, max_bytes):
+                yield for_engine(piece) if is_nested else piece
     finally:
         if close := getattr(batches, "close", None):
             close()

@@ -11,10 +11,9 @@ import pyarrow as pa
 from isal.isal_zlib import crc32
 
 from .._archive import Entry, Walk
-from .._archive.ahead import read_ahead
 from .._archive.compression import checking_bgzip_end
 from .._archive.entry import Chunks
-from .._archive.parallel import ordered_map
+from .._archive.parallel import ordered_map, read_ahead
 from .._archive.stream import ByteStream
 from .._archive.tar import BLOCK, packing_of, tar_members
 from .._csv.columns import Column

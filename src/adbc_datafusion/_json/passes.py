@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from .._archive import Entry
+from .._archive.blocks import in_blocks
 from .._archive.parallel import ordered_map
 from .._errors import InvalidData
 from .._native import _json
 from .._variant import format_path
-from .pieces import Block, Layout, Piece, blocks_of
+from .pieces import Block, Layout, Piece, pieces_of
 
 _Result = TypeVar("_Result")
 _Place: TypeAlias = tuple[int, int, bytes]
@@ -98,7 +99,7 @@ def passes(
     work: Callable[[Pass], _Result],
     threads: int,
     most_rows: Callable[[], int],
-    is_eager: bool = True,
+    start_small: bool = True,
 ) -> Generator[tuple[Pass, _Result], None, None]:
     """`work` calls `scan` once. A pass has at most `most_rows`, and none starts once that is 0.
 
@@ -113,7 +114,7 @@ def passes(
             result = fault
         return _Outcome(done, result, 0 if place else _lines_of_last_entry(block))
 
-    lines, blocks = 0, blocks_of(entries, layout, is_eager, threads)
+    lines, blocks = 0, in_blocks(pieces_of(entries, layout), start_small)
     with contextlib.closing(ordered_map(attempt, blocks, threads)) as outcomes:
         for outcome in outcomes:
             block, block_lines = outcome.done.block, outcome.lines

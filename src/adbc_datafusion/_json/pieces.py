@@ -1,4 +1,4 @@
-"""Cuts entries into pieces that can be scanned alone, and groups the pieces into blocks."""
+"""Cuts entries into pieces that can be scanned alone."""
 
 import contextlib
 import sys
@@ -16,8 +16,6 @@ MAX_ROW_BYTES = 256 << 20
 MAX_RECORDS_DEPTH = 100
 
 _BLOCK_BYTES = 2 << 20
-# Makes a block of many tiny entries end before their count costs more than their text.
-_BYTES_FOR_A_PIECE = 256
 _NO_COLUMNS = pa.struct([])
 
 
@@ -68,36 +66,24 @@ class Piece(NamedTuple):
 
 
 Block: TypeAlias = tuple[Piece, ...]
-Blocks: TypeAlias = Generator[Block, None, None]
 
 
-def blocks_of(
-    entries: Generator[Entry, None, None], layout: Layout, is_eager: bool, threads: int
-) -> Blocks:
-    """If `is_eager`, the first blocks are small, so that a LIMIT reads little."""
-    block: list[Piece] = []
-    # Large blocks take less of the GIL. With threads, several are held at once.
-    enough = _BLOCK_BYTES * 3 // (2 if threads == 1 else 4)
-    size, full_at = 0, 0 if is_eager else enough
+def pieces_of(
+    entries: Generator[Entry, None, None], layout: Layout
+) -> Generator[tuple[Piece, int], None, None]:
+    """Each with its length."""
     with contextlib.closing(entries):
         for entry in entries:
-            for pieces in _pieces_of(entry, layout):
-                for piece in pieces:
-                    size += piece.length + _BYTES_FOR_A_PIECE
-                block += pieces
-                if size >= full_at:
-                    yield tuple(block)
-                    block, size, full_at = [], 0, min(4 * size, enough)
-    if block:
-        yield tuple(block)
+            for piece in _cut(entry, layout):
+                yield piece, piece.length
 
 
-def _pieces_of(entry: Entry, layout: Layout) -> Iterator[Block]:
-    """Those of a chunk come together. Of a large entry, only rows between chunks are copied."""
+def _cut(entry: Entry, layout: Layout) -> Iterator[Piece]:
+    """Of a large entry, only rows between chunks are copied."""
     if entry.whole is not None and len(entry.whole) <= _BLOCK_BYTES // 4:
         # As a view, it would keep the whole chunk of the archive, with the entries that we skip.
         text, entry.whole, entry.chunks = bytes(entry.whole), None, ()
-        yield (Piece(text, b"", False, entry, entry.start, len(text)),)
+        yield Piece(text, b"", False, entry, entry.start, len(text))
         return
     held: list[bytes | memoryview] = []
     start, levels, held_bytes, scan_at = entry.start, b"", 0, 0
@@ -105,10 +91,8 @@ def _pieces_of(entry: Entry, layout: Layout) -> Iterator[Block]:
         first, last = _json.breaks(chunk)
         if first:
             head = b"".join([*held, chunk[:first]])
-            yield (
-                Piece(head, levels, False, entry, start, len(head)),
-                Piece(chunk[first:last], b"", False, entry, start + len(head), last - first),
-            )
+            yield Piece(head, levels, False, entry, start, len(head))
+            yield Piece(chunk[first:last], b"", False, entry, start + len(head), last - first)
             start += len(head) + last - first
             held, levels, held_bytes, scan_at = [chunk[last:]], b"", len(chunk) - last, 0
             continue
@@ -121,10 +105,10 @@ def _pieces_of(entry: Entry, layout: Layout) -> Iterator[Block]:
         try:
             *_, (_, end, levels) = _json.read(over, _NO_COLUMNS.__arrow_c_schema__(), (), ())[1]
         except ValueError:
-            yield (piece,)  # Its reader meets the same fault, and knows the line.
+            yield piece  # Its reader meets the same fault, and knows the line.
             return
         if end:
-            yield (piece._replace(length=end),)
+            yield piece._replace(length=end)
         start, held, held_bytes = start + end, [piece.text[end:]], held_bytes - end
         scan_at = min(2 * held_bytes, layout.longest)
-    yield (Piece(b"".join(held), levels, entry.is_cut_short, entry, start, held_bytes),)
+    yield Piece(b"".join(held), levels, entry.is_cut_short, entry, start, held_bytes)

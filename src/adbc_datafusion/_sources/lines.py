@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._archive import Entry
+from .._archive.blocks import in_blocks
 from .._archive.parallel import ordered_map
 from .._definitions.lines import Lines
 from .._engine.bindings import BatchBinding, Binding
@@ -26,9 +27,8 @@ MAX_LINE_BYTES = 256 << 20
 
 _ANY_TEXT = TextFormat("text", ("",), ())
 _LINE = pa.field("line", pa.string())
-_BLOCK_BYTES = 1 << 20
 
-_Block: TypeAlias = list[tuple[Entry, bytes]]
+_Block: TypeAlias = tuple[tuple[Entry, bytes], ...]
 """Runs of whole lines, each with the line end of its last."""
 
 
@@ -71,9 +71,8 @@ class LinesSource(Source):
         batch_of = functools.partial(self._batch, pa.schema(map(self.schema.field, names)))
 
         def read(some: Sequence[Split], threads: int) -> Generator[pa.RecordBatch, None, None]:
-            return ordered_map(
-                batch_of, _blocks_of(self._table.read(some, scan), scan.ordered), threads
-            )
+            blocks = in_blocks(_runs_of(self._table.read(some, scan)), scan.ordered)
+            return ordered_map(batch_of, blocks, threads)
 
         return self._table.batches(splits, scan, read)
 
@@ -107,19 +106,11 @@ def _schema_of(table: EntryTable) -> pa.Schema:
     return pa.schema([_LINE, *table.label_fields.values()])
 
 
-def _blocks_of(entries: Entries, is_eager: bool) -> Generator[_Block, None, None]:
-    """If `is_eager`, the first blocks are small, so that a LIMIT reads little."""
-    block: _Block = []
-    size, full_at = 0, 0 if is_eager else _BLOCK_BYTES
+def _runs_of(entries: Entries) -> Generator[tuple[tuple[Entry, bytes], int], None, None]:
     with contextlib.closing(entries):
         for entry in entries:
             for text in _whole_lines(entry):
-                block.append((entry, text))
-                if (size := size + len(text)) >= full_at:
-                    yield block
-                    block, size, full_at = [], 0, min(4 * size, _BLOCK_BYTES)
-    if block:
-        yield block
+                yield (entry, text), len(text)
 
 
 def _whole_lines(entry: Entry) -> Iterator[bytes]:

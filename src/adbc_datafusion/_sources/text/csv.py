@@ -170,16 +170,17 @@ class CsvSource(Source):
             contextlib.closing(self._segments(reader, splits, scan, threads)) as segments,
             contextlib.closing(reader.read(segments, threads, start_small=scan.ordered)) as results,
         ):
-            for arrays, block, counts in results:
+            for batch, block, counts in results:
                 if len(wanted) < len(columns):
-                    data, entries = iter(arrays), [segment.entry for segment in block]
+                    data, entries = iter(batch.columns), [segment.entry for segment in block]
                     arrays = [
                         table.label_column(name, entries, counts)
                         if name in table.label_fields
                         else next(data)
                         for name in columns
                     ]
-                yield make_batch(arrays, schema, sum(counts))
+                    batch = make_batch(arrays, schema, len(batch))
+                yield batch
 
     def _segments(
         self, reader: Reader, splits: Sequence[Split], scan: Scan, threads: int

@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 
 import pyarrow as pa
 
-from ..._archive.ahead import without_reading_ahead
 from ..._archive.names import work_per_byte
-from ..._archive.parallel import side_by_side
+from ..._archive.parallel import side_by_side, without_reading_ahead
 from ..._storage import is_url
 from ..base import Split
 
@@ -17,7 +16,7 @@ ShareReader = Callable[[Sequence[Split], int], Batches]
 # Less work than this is not worth a thread of its own.
 _LEAST_SHARE = 8 << 20
 _SMALL_REMOTE_BYTES = 2 << 20
-_BYTES_AHEAD_IN_ORDER = 8 << 20
+_BYTES_AHEAD, _BYTES_AHEAD_IN_ORDER = 1 << 20, 8 << 20
 _MAX_SHARES_IN_ORDER = 4
 # A share that is more than this part of one thread's work may be left to finish alone.
 _LONGEST_TURN = 0.6
@@ -37,7 +36,7 @@ def read_shares(
         map(without_reading_ahead, streams) if keeps_all_busy else streams,
         count,
         lambda batch: batch.get_total_buffer_size() + batch.num_rows,
-        _BYTES_AHEAD_IN_ORDER if in_order else 1,
+        _BYTES_AHEAD_IN_ORDER if in_order else _BYTES_AHEAD,
         in_order,
     )
 
