@@ -115,7 +115,12 @@ def test_the_page_decoders_under_the_sanitizers():
 
 
 def decode_random_pages():
-    from adbc_datafusion._native._parquet import decode_runs, read_page_header, split_values
+    from adbc_datafusion._native._parquet import (
+        decode_codes,
+        decode_runs,
+        read_page_header,
+        split_values,
+    )
 
     rng, decoded = random.Random(0), 0
     for _ in range(20_000):
@@ -127,7 +132,11 @@ def decode_random_pages():
         with contextlib.suppress(ValueError):
             read_page_header(data)
         with contextlib.suppress(ValueError):
-            split_values(data, numbers[:4], np.empty(len(raw), np.uint8))
+            decode_codes(data, rng.randrange(4), data[3:], 2, numbers, np.empty(len(numbers), bool))
+        with contextlib.suppress(ValueError):
+            levels = np.array(rng.choices([0, 1, 1, 2], k=3), np.uint32)
+            offsets = np.full(rng.choice([3, 4, 4]), rng.randrange(3), np.uint32)
+            split_values(data, levels, 1, offsets, np.empty(len(raw) + 1, np.uint8))
     print(decoded)
 
 

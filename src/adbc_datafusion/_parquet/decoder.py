@@ -18,3 +18,5 @@ class Decoder(Generic[_Result]):
     """The leaves that are best read as dictionaries."""
     from_leaf: Callable[[pa.Array], _Result] | None = None
     """Set when `coded.read_coded` can read the only leaf. It takes what that gives."""
+    plain_value: int | None = None
+    """The `value` of an unshredded variant column, if `plain.read_plain` can read that leaf."""

@@ -32,12 +32,13 @@ from .dictionaries import expanded_size, may_be_among, required_strings
 from .fetched import with_chunks
 from .footer import Footer, blaming, open_reader
 from .layout import Node
+from .plain import read_plain
 from .statistics import excluding_nan, leaf_bounds, without_nan
-from .variants import PathReader, PresenceReader, StoredVariant, VariantPath
+from .variants import PathReader, PresenceReader, StoredVariant, VariantPath, with_value
 
 _BATCH_BYTES = 2 * 2**20
 # Paths keep little of what is read, and each batch costs the same time under the GIL.
-_PATH_BATCH_BYTES = 8 * 2**20
+_PATH_BATCH_BYTES = 6 * 2**20
 _EXPANDED_BYTES = 16 * 2**20
 _MAX_BATCH_ROWS = 2**17
 _LOCAL_BUFFER_BYTES = 64 * 2**10  # larger pages then bypass it, which saves a copy
@@ -227,7 +228,10 @@ class FileReader:
         if self.footer.is_regular:
             return outputs
         # Only pyarrow knows the faults of old writers.
-        return [replace(o, decoder=replace(o.decoder, from_leaf=None)) for o in outputs]
+        return [
+            replace(o, decoder=replace(o.decoder, from_leaf=None, plain_value=None))
+            for o in outputs
+        ]
 
     def _column_output(self, column: str, group: RowGroup) -> _Output:
         field, node = self._schema.field(column), self.node(column)
@@ -262,7 +266,13 @@ class FileReader:
         own = {o.coded_name: min(o.decoder.leaves) for o in outputs if o.decoder.from_leaf}
         coded = {name: read_coded(source, group, leaf) for name, leaf in own.items()}
         others = [output.decoder for output in outputs if not output.decoder.from_leaf]
-        if leaves := sorted({leaf for decoder in others for leaf in decoder.leaves}):
+        leaves = sorted({leaf for d in others for leaf in d.leaves if leaf != d.plain_value})
+        plain = {
+            output.stored_name: read_plain(source, group, leaf, batch_rows)
+            for output in outputs
+            if (leaf := output.decoder.plain_value) is not None and leaf not in leaves
+        }
+        if leaves:
             reader = open_reader(
                 source,
                 metadata=metadata(),
@@ -279,6 +289,9 @@ class FileReader:
         for batch in batches:
             for name, codes in coded.items():
                 batch = batch.append_column(name, codes.slice(start, len(batch)))
+            for name, values in plain.items():
+                at = batch.schema.get_field_index(name)
+                batch = batch.set_column(at, name, with_value(batch.column(at), next(values)))
             start += len(batch)
             yield from _cut_to_size(batch) if is_long else (batch,)
 

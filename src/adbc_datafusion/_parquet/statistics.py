@@ -117,7 +117,7 @@ def _scalar(raw: _Raw | None, kind: pa.DataType) -> pa.Scalar | None:
             unscaled = int.from_bytes(raw, signed=True) if isinstance(raw, bytes) else raw
             return pa.scalar(decimal.Decimal(unscaled).scaleb(-kind.scale, _EXACT), kind)
         if isinstance(raw, bytes):
-            return pa.scalar(raw.decode()) if types.is_string(kind) else None
+            return pa.scalar(raw.decode(), pa.string()) if types.is_string(kind) else None
         if types.is_unsigned_integer(kind):
             return pa.scalar(int(raw) % 2**kind.bit_width, kind)
         return None if math.isnan(raw) else pa.scalar(raw, kind)

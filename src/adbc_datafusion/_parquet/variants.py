@@ -16,6 +16,7 @@ from .coded import is_coded
 from .decoder import Decoder
 from .dictionaries import as_dictionary, gather_views
 from .layout import Node
+from .plain import is_plain
 from .statistics import holds_only, leaf_bounds
 
 _METADATA, _VALUE, _TYPED = "metadata", "value", "typed_value"
@@ -181,7 +182,9 @@ class PathReader:
                 return self._as_column(extract(root, _descend(root, self._shredded)))
 
         leaves, dictionaries = variant.with_metadata(leaves, group)
-        return Decoder(leaves, decode, dictionaries)
+        value = None if variant.root.child(_TYPED) else self._residual
+        plain_value = value.leaves.start if value and is_plain(group, value) else None
+        return Decoder(leaves, decode, dictionaries, plain_value=plain_value)
 
     def _as_column(self, found: Extracted) -> Extracted:
         if self._path.raises:
@@ -253,6 +256,15 @@ class PathReader:
             time_zone=path.time_zone,
             with_errors=path.raises or path.error_column is not None,
         )
+
+
+def with_value(stored: pa.Array, value: pa.Array) -> pa.StructArray:
+    """An unshredded variant, of which pyarrow has read only the metadata."""
+    root = getattr(stored, "storage", stored)
+    mask = root.is_null() if root.null_count else None
+    return pa.StructArray.from_arrays(
+        [root.field(_METADATA), value], [_METADATA, _VALUE], mask=mask
+    )
 
 
 def _leaves_of(node: Node, group: RowGroup) -> frozenset[int]:

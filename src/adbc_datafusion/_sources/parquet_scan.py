@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import pyarrow as pa
 
+from .._archive.parallel import side_by_side
 from .._engine.bindings import BatchBinding
 from .._parquet import FileReader, VariantPath
 from .._predicates import Predicate
@@ -86,6 +87,12 @@ def read_piece(
 
 def bind_pieces(schema: pa.Schema, pieces: Sequence[Piece], context: SourceContext) -> BatchBinding:
     def read(run: Sequence[Piece], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        # The engine pulls from many threads, and Arrow's allocator would keep a batch for each.
+        return side_by_side([batches_of(run, columns)], 1, lambda _: 1, 1, in_order=True)
+
+    def batches_of(
+        run: Sequence[Piece], columns: Sequence[str]
+    ) -> Generator[pa.RecordBatch, None, None]:
         # Without columns, the footers say all.
         ahead = context.storage.ahead(run, lambda p: p.reader.footer.file if columns else None)
         with contextlib.closing(ahead):

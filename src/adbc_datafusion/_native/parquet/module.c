@@ -367,22 +367,49 @@ static PyObject *call_decode_runs(PyObject *Py_UNUSED(module), PyObject *argumen
     return outcome(is_sound);
 }
 
-static PyObject *call_split_values(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    Py_buffer data, offsets, values;
-    if (!PyArg_ParseTuple(arguments, "y*w*w*", &data, &offsets, &values)) return NULL;
-    bool is_sound = offsets.len >= 4 && values.len >= data.len && data.len <= INT32_MAX &&
-                    split_values(data.buf, (size_t)data.len, offsets.buf,
-                                 (size_t)offsets.len / 4 - 1, values.buf);
+static PyObject *call_decode_codes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer levels, data, codes, valid;
+    unsigned level, code_count;
+    if (!PyArg_ParseTuple(arguments, "y*Iy*Iw*w*", &levels, &level, &data, &code_count, &codes,
+                          &valid))
+        return NULL;
+    ptrdiff_t nulls = -1;
+    PyThreadState *released = PyEval_SaveThread();
+    if (codes.len / 4 == valid.len)
+        nulls = decode_codes(levels.buf, (size_t)levels.len, level, data.buf, (size_t)data.len,
+                             code_count, codes.buf, valid.buf, (size_t)valid.len);
+    PyEval_RestoreThread(released);
+    PyBuffer_Release(&levels);
     PyBuffer_Release(&data);
+    PyBuffer_Release(&codes);
+    PyBuffer_Release(&valid);
+    return nulls < 0 ? outcome(false) : PyLong_FromSsize_t(nulls);
+}
+
+static PyObject *call_split_values(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_buffer data, levels, offsets, values;
+    unsigned level;
+    if (!PyArg_ParseTuple(arguments, "y*y*Iw*w*", &data, &levels, &level, &offsets, &values))
+        return NULL;
+    const uint8_t *start = data.buf ? data.buf : "", *end = NULL;
+    Py_ssize_t room = values.len < INT32_MAX ? values.len : INT32_MAX;
+    PyThreadState *released = PyEval_SaveThread();
+    if (offsets.len / 4 > levels.len / 4 && *(uint32_t *)offsets.buf + data.len <= room)
+        end = split_values(start, (size_t)data.len, levels.buf, (size_t)levels.len / 4, level,
+                           offsets.buf, values.buf);
+    PyEval_RestoreThread(released);
+    PyBuffer_Release(&data);
+    PyBuffer_Release(&levels);
     PyBuffer_Release(&offsets);
     PyBuffer_Release(&values);
-    return outcome(is_sound);
+    return end ? PyLong_FromSsize_t(end - start) : outcome(false);
 }
 
 static PyMethodDef METHODS[] = {
     {"read_chunks", read_chunks, METH_VARARGS, NULL},
     {"read_page_header", read_page_header, METH_VARARGS, NULL},
     {"decode_runs", call_decode_runs, METH_VARARGS, NULL},
+    {"decode_codes", call_decode_codes, METH_VARARGS, NULL},
     {"split_values", call_split_values, METH_VARARGS, NULL},
     {0},
 };

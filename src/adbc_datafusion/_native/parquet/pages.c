@@ -50,16 +50,32 @@ bool decode_runs(const uint8_t *at, size_t size, unsigned width, uint32_t *numbe
     return true;
 }
 
-bool split_values(const uint8_t *at, size_t size, uint32_t *offsets, size_t count, uint8_t *bytes) {
+ptrdiff_t decode_codes(const uint8_t *levels, size_t levels_size, uint32_t level,
+                       const uint8_t *data, size_t size, uint32_t code_count,
+                       uint32_t *restrict codes, uint8_t *restrict valid, size_t count) {
+    unsigned level_width = level ? 32 - (unsigned)__builtin_clz(level) : 0;
+    if (level && !decode_runs(levels, levels_size, level_width, codes, count)) return -1;
+    uint32_t present = 0, is_outside = 0;
+    for (size_t i = 0; i < count; i++) present += valid[i] = !level | (codes[i] == level);
+    if (present && (!size || !decode_runs(data + 1, size - 1, *data, codes, present))) return -1;
+    for (size_t i = 0; i < present; i++) is_outside |= codes[i] >= code_count;
+    for (size_t row = count, left = present; row > left; row--)
+        codes[row - 1] = valid[row - 1] ? codes[--left] : 0;
+    return is_outside ? -1 : (ptrdiff_t)(count - present);
+}
+
+const uint8_t *split_values(const uint8_t *at, size_t size, const uint32_t *levels, size_t count,
+                            uint32_t level, uint32_t *offsets, uint8_t *bytes) {
     const uint8_t *end = at + size;
-    offsets[0] = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (end - at < 4) return false;
+    uint32_t used = offsets[0];
+    for (size_t i = 0; i < count; offsets[++i] = used) {
+        if (levels[i] < level) continue;
+        if (levels[i] > level || end - at < 4) return NULL;
         uint32_t length = (uint32_t)load(at, at + 4);
-        if (length > (size_t)(end - at) - 4) return false;
-        memcpy(bytes + offsets[i], at + 4, length);
-        offsets[i + 1] = offsets[i] + length;
+        if (length > (size_t)(end - at) - 4) return NULL;
+        memcpy(bytes + used, at + 4, length);
+        used += length;
         at += 4 + (size_t)length;
     }
-    return true;
+    return at;
 }
