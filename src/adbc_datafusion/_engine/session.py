@@ -58,14 +58,14 @@ class Session:
         self.feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
         self.scanned_files: dict[str, ScannedFile] = {}
         self._names = 0
-        self.functions: dict[str, ScalarUDF | AggregateUDF] = {}
-        """Those that Python computes, by name."""
+        self.functions: dict[str, Callable[[Session], object]] = {}
+        """Those that Python computes, by name. Each registers itself in a session."""
 
     def take_over(self, planning: "Session") -> None:
-        """The functions of the session that made the plan, and the errors that they raise."""
-        self.errors, self._names = planning.errors, planning._names
-        for name, function in planning.functions.items():
-            self._define(name, function)
+        """The functions of the session that made the plan."""
+        self._names = planning._names
+        for register in planning.functions.values():
+            register(self)
 
     def fresh_name(self, stem: str) -> str:
         """A name for a table or function that nothing else in this session has."""
@@ -81,23 +81,22 @@ class Session:
         volatility: Literal["immutable", "stable", "volatile"] = "immutable",
     ) -> ScalarUDF:
         """`function` takes and gives arrays, and must never call DataFusion."""
+        self.functions[name] = lambda other: other.register_function(
+            name, function, arguments, result, volatility
+        )
         defined = ScalarUDF(name, self._callback(function), list(arguments), result, volatility)
-        self._define(name, defined)
+        self.context.register_udf(defined)
         return defined
 
     def register_aggregate(
         self, name: str, start: Callable[[], Fold], argument: pa.DataType, result: pa.DataType
     ) -> None:
         """Its state has the argument's type."""
+        self.functions[name] = lambda other: other.register_aggregate(name, start, argument, result)
         make = functools.partial(Folding, start, self._callback(operator.call))
-        self._define(name, AggregateUDF(name, make, [argument], result, [argument], "immutable"))
-
-    def _define(self, name: str, function: ScalarUDF | AggregateUDF) -> None:
-        self.functions[name] = function
-        if isinstance(function, ScalarUDF):
-            self.context.register_udf(function)
-        else:
-            self.context.register_udaf(function)
+        self.context.register_udaf(
+            AggregateUDF(name, make, [argument], result, [argument], "immutable")
+        )
 
     def _callback(self, function: Callable[..., Any]) -> Callable[..., Any]:
         errors, monitor = self.errors, self.monitor

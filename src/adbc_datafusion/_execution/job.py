@@ -25,7 +25,7 @@ from .._sources.base import Scan, SourceContext, Split
 from ..options import TuningOptions, core_count
 from .environment import TUNING_KEYS, Environment, Request, check_setting
 from .information_schema import information_table
-from .known_surveys import known_survey, statement_digest
+from .known_plans import Known, known_of
 
 # These change no rows, so they are all that a worker may add to a descriptor's settings.
 _WORKER_SETTINGS = (TARGET_PARTITIONS, BATCH_SIZE)
@@ -41,7 +41,7 @@ class Job:
         self.settings = {**environment.settings, **request.narrowing.settings}
         self.given_splits: Mapping[str, Sequence[Split]] | None = None
         """Those of the descriptor, when the request is for a partition."""
-        self._digest: bytes | None = None
+        self._known: Known | None = None
         self._plan: Planned | None = None
         narrowing = dataclasses.replace(request.narrowing, settings={})
         narrowings = () if narrowing == Narrowing() else (narrowing,)
@@ -68,8 +68,17 @@ class Job:
         """This opens the statement's tables."""
         # Python 3.11's cached_property has one lock for all jobs, which a slow store would hold.
         if self._plan is None:
-            self._plan = plan_statement(self.statement, self.planning_session())
+            self._plan = self._planned(self.planning_session())
         return self._plan
+
+    def _planned(self, session: Session) -> Planned:
+        known, sources = self._known, dict(self.statement.tables.sources)
+        if known and known.plan:
+            return known.plan.moved_to(session)
+        plan = plan_statement(self.statement, session)
+        if known and sources == self.statement.tables.sources:  # planning may retype a source
+            known.plan = plan.moved_to(Session(self.statement.settings, Monitor()))
+        return plan
 
     def planning_session(self) -> Session:
         return Session(self.statement.settings, self.monitor)
@@ -88,16 +97,16 @@ class Job:
         return session
 
     def survey(self) -> Survey:
-        return survey(self.plan)
+        known = self._known or Known()
+        known.survey = known.survey or survey(self.plan)
+        return known.survey
 
     def survey_for_binding(self) -> Survey:
         """It may lack its plan, and is not made where it could learn nothing."""
         plan, sources = self.plan, self.statement.tables.sources
-        if not (
-            plan.holds(Filter, Join, Limit) and any(sources[k].needs_survey for k in plan.scans)
-        ):
-            return Survey(plan.schema, plan.scans)
-        return self.survey() if self._digest is None else known_survey(self._digest, self.survey)
+        if plan.holds(Filter, Join, Limit) and any(sources[k].needs_survey for k in plan.scans):
+            return self.survey()
+        return Survey(plan.schema, plan.scans)
 
     def splits(self, key: str, scan: Scan | None) -> Sequence[Split]:
         """`scan` is None for a table that the result does not depend on."""
@@ -113,7 +122,7 @@ class Job:
         settings = {**message.settings, **own}
         partition = thaw_partition(message, self._source_context(settings))
         self.given_splits = partition.splits
-        self._digest = statement_digest(message, narrowings, own)
+        self._known = known_of(message, narrowings, own)
         narrowings = partition.statement.narrowings + narrowings
         return dataclasses.replace(partition.statement, narrowings=narrowings, settings=settings)
 

@@ -3,10 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 
-import pyarrow as pa
-
 from .._engine.bindings import BatchBinding, Binding
-from .._engine.constant import run_constant
 from .._engine.explained import Explained
 from .._engine.large_stack import on_large_stack
 from .._engine.native_run import RangesRefused
@@ -24,15 +21,10 @@ from .job import Job
 _STREAMING_ROWS = 64
 
 
-def run_query(
-    environment: Environment, request: Request, monitor: Monitor
-) -> BatchStream | pa.RecordBatchReader:
+def run_query(environment: Environment, request: Request, monitor: Monitor) -> BatchStream:
     """Plans now, and reads as the result is read."""
     job = Job(environment, request, monitor.child())
     job.check_bound()
-    statement = job.statement
-    if (sql := statement.query.constant_sql) and not statement.narrowings:
-        return run_constant(sql, statement.settings, statement.parameters)
     return on_large_stack(lambda: _start(job, job.survey_for_binding()), monitor)
 
 

@@ -75,9 +75,6 @@ class Query(ABC):
     selects_all: bool = False
     """It asks for all columns of something, whatever they are."""
 
-    constant_sql: str | None = None
-    """Its text, when that selects one constant."""
-
     peeked_rows: int | None = None
     """Its limit, when it only shows the first rows of a table."""
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -42,6 +42,11 @@ class Planned:
     def session(self) -> Session:
         """The one that it was planned in, which has its functions."""
         return self.columns.session
+
+    def moved_to(self, session: Session) -> "Planned":
+        """The same plan, for another execution."""
+        session.take_over(self.session)
+        return replace(self, columns=self.columns.copy_for(session))
 
     def holds(self, *kinds: type[Plan]) -> bool:
         return any(isinstance(plan, kinds) for plan in self.plans)

@@ -47,6 +47,11 @@ class Columns:
         self._types: dict[Expr, pa.DataType] = {}
         self._asked: dict[bytes, pa.Field] = {}
 
+    def copy_for(self, session: Session) -> "Columns":
+        other = Columns(session)
+        other.definitions, other._fields = dict(self.definitions), dict(self._fields)
+        return other
+
     def add(self, stem: str, field: pa.Field | None) -> str:
         """A name for a new column of that type."""
         name = stem

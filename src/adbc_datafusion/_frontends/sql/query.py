@@ -47,10 +47,6 @@ class SqlQuery(Query):
         except UnicodeError:
             raise InvalidArgument("the SQL text is not valid UTF-8") from None
         tokens, self.parameter_names = number_parameters(tokens)
-        match tokens:
-            case [Token(keyword="SELECT"), Token(kind="number" | "string" | "parameter"), *alias]:
-                if len(alias) < 3 and all(token.kind in ("word", "quoted") for token in alias):
-                    self.constant_sql = None if _names_table(alias) else render(tokens)
         tree = nest(tokens)
         self.explain = _take_explain(tree)
         self.peeked_rows = _peeked_rows(tree)
