@@ -1,7 +1,7 @@
 """The forms in which a table's rows are handed to DataFusion."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,7 +11,6 @@ from .._types import empty_batch
 from .bridge import bridge_frame
 from .handover import for_engine
 from .session import Frame, Session
-from .sql import plan_sql
 
 BatchReader: TypeAlias = Callable[[Sequence[str]], Iterator[pa.RecordBatch]]
 """Takes column names, perhaps none, and yields batches of exactly those columns and types.
@@ -61,17 +60,6 @@ class MemoryBinding(Binding):
 
     def _read(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         return (batch.select(columns) for batch in self.table.to_batches())
-
-
-@dataclass(frozen=True)
-class QueryBinding(Binding):
-    """Rows that the engine makes from no table."""
-
-    sql: str
-    parameters: Mapping[str, pa.Scalar]
-
-    def frame(self, session: Session) -> Frame:
-        return plan_sql(session, self.sql, {}, self.parameters)
 
 
 @dataclass(frozen=True)

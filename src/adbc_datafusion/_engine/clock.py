@@ -1,6 +1,5 @@
 """Pins the clock functions, since every worker would otherwise read its own time."""
 
-import functools
 import re
 
 import pyarrow as pa
@@ -25,6 +24,4 @@ def pin_clock(session: Session, start_time_ns: int, time_zone: str) -> None:
         "current_time": instant.cast(pa.time64("ns")),
     }
     for name, value in values.items():
-        # The optimizer folds a stable function without arguments, so one row is all it asks for.
-        result = pa.field(name, value.type, nullable=False)
-        session.register_function(name, functools.partial(value.slice, 0), [], result, "stable")
+        session.register_constant(name, value)

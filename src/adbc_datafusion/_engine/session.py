@@ -88,6 +88,11 @@ class Session:
         self.context.register_udf(defined)
         return defined
 
+    def register_constant(self, name: str, value: pa.Array) -> None:
+        """A function without arguments, which the optimizer replaces by this one value."""
+        result = pa.field(name, value.type, nullable=bool(value.null_count))
+        self.register_function(name, functools.partial(value.slice, 0), [], result, "stable")
+
     def register_aggregate(
         self, name: str, start: Callable[[], Fold], argument: pa.DataType, result: pa.DataType
     ) -> None:

@@ -112,7 +112,8 @@ class Job:
         """`scan` is None for a table that the result does not depend on."""
         if scan is None:
             return ()
-        if self.given_splits is not None:
+        # The first descriptors do not carry the tables that a statement makes itself.
+        if self.given_splits is not None and key in self.given_splits:
             return self.given_splits[key]
         return self.statement.tables.sources[key].splits(scan)
 

@@ -63,4 +63,4 @@ def bind(
     )
     fixed = {**({ROUND_ROBIN: "false"} if ordered else {}), **(settings or {})}
     session = job.session(_STREAMING_ROWS if streams else None, **fixed)
-    return session, plan.frame(session, {**plan.local_rows, **bindings})
+    return session, plan.frame(session, bindings)

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from .._catalog import TableName
 from .._definitions.base import TableDefinition
-from .._engine.bindings import Binding
 from .._engine.session import Frame, Session
+from .._sources.series import Series
 from .._storage import Storage
 from .variant import VariantFunctions
 
@@ -57,8 +57,8 @@ class Scope(Protocol):
     def defined(self, key: str, make_definition: Callable[[], TableDefinition]) -> Relation:
         """A table that the plan describes itself. A worker finds it by `key` alone."""
 
-    def local(self, schema: pa.Schema, rows: Binding) -> Relation:
-        """Rows that every process can make for itself, and that no descriptor need carry."""
+    def local(self, label: str, rows: pa.Table | Series) -> Relation:
+        """A table that the statement's own text or command makes."""
 
 
 class Query(ABC):

@@ -34,9 +34,7 @@ class Planned:
     fields: Mapping[str, pa.Schema]
     """What the plan reads of each table, by its key."""
     scans: Mapping[str, Scan]
-    """For the tables that are sources. A survey can narrow them further."""
-    local_rows: Mapping[str, Binding]
-    """For the other tables."""
+    """A survey can narrow them further."""
 
     @property
     def session(self) -> Session:
@@ -93,11 +91,8 @@ def plan_statement(statement: Statement, session: Session) -> Planned:
             fields=parts.get(key, {}),
         )
         for key, fields in read.items()
-        if key not in scope.local_rows
     }
     explain = statement.query.explain
     schema = EXPLAIN_SCHEMA if explain else scope.result_schema(lowered.schema)
     fields = {key: pa.schema(found.values()) for key, found in read.items()}
-    return Planned(
-        plans, lowered.columns, effects, schema, explain, fields, scans, scope.local_rows
-    )
+    return Planned(plans, lowered.columns, effects, schema, explain, fields, scans)

@@ -2,14 +2,15 @@
 
 import copy
 import functools
+import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from .._catalog import Namespace, TableName, View
 from .._definitions.base import TableDefinition
-from .._engine.bindings import Binding, StandIn
+from .._engine.bindings import StandIn
 from .._engine.clock import may_read_clock, pin_clock
 from .._engine.plan.lowering import Lowered, lower
 from .._engine.session import Frame, Session
@@ -20,6 +21,7 @@ from .._frontends.query import Paths, Query, Relation
 from .._frontends.sql import SqlQuery
 from .._frontends.sql.dialect.same_names import unmarked
 from .._frontends.variant import VariantFunctions
+from .._sources.series import Series
 from .narrowing import PARTITION_TABLE, Narrowing
 from .tables import Tables
 
@@ -55,7 +57,6 @@ class StandIns:
     def __init__(self, statement: Statement, session: Session) -> None:
         self.session = session
         self.variants = VariantFunctions(session, statement.tables.context.time_zone)
-        self.local_rows: dict[str, Binding] = {}
         self.settings = statement.settings
         self.parameters = statement.parameters
         self.storage = statement.tables.context.storage
@@ -65,6 +66,7 @@ class StandIns:
         self._relative_to: Namespace | None = None
         self._partition: Relation | None = None
         self._view_depth = 0
+        self._local_numbers = itertools.count()
         self._depths: list[int] = []
 
     def frame(self) -> Frame:
@@ -105,9 +107,9 @@ class StandIns:
     def defined(self, key: str, make_definition: Callable[[], TableDefinition]) -> Relation:
         return self._table(self._statement.tables.define(key, make_definition))
 
-    def local(self, schema: pa.Schema, rows: Binding) -> Relation:
-        self.local_rows[key := f"local {len(self.local_rows)}"] = rows
-        return self._stand_in(key, schema)
+    def local(self, label: str, rows: pa.Table | Series) -> Relation:
+        key = f"local {next(self._local_numbers)}"
+        return self._table(self._statement.tables.add(key, label, rows))
 
     def _plan(self, query: Query) -> Frame:
         self._depths.append(query.depth)
@@ -122,15 +124,12 @@ class StandIns:
     def _table(self, key: str) -> Relation:
         if key not in self._relations:
             source = self._statement.tables.sources[key]
-            relation = self._stand_in(key, source.schema)
-            self._relations[key] = replace(relation, text_reasons=source.text_reasons)
+            stand_in, session = StandIn(source.schema, len(self._table_at)), self.session
+            self._table_at[stand_in.url] = key, source.schema
+            self.variants.meet(source.schema)
+            frame = functools.cache(lambda: stand_in.frame(session))
+            self._relations[key] = Relation(source.schema, frame, source.text_reasons)
         return self._relations[key]
-
-    def _stand_in(self, key: str, schema: pa.Schema) -> Relation:
-        stand_in, session = StandIn(schema, len(self._table_at)), self.session
-        self._table_at[stand_in.url] = key, schema
-        self.variants.meet(schema)
-        return Relation(schema, functools.cache(lambda: stand_in.frame(session)))
 
     def _view(self, name: TableName, view: View) -> Relation:
         if view not in self._relations:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import TypeAlias
 
+import pyarrow as pa
+
 from .._catalog import Catalog, MemoryTable, Namespace, TableName, View
 from .._definitions.base import TableDefinition
 from .._definitions.detected import Detected
@@ -13,6 +15,7 @@ from .._frontends.query import Paths
 from .._sources.base import Source, SourceContext
 from .._sources.memory import MemorySource
 from .._sources.registry import open_source
+from .._sources.series import Series, SeriesSource
 from .._storage import redact
 from .._types import unsound_name
 
@@ -57,7 +60,7 @@ class Tables:
             if self._catalog is None:
                 raise InvalidArgument("the partition descriptor lacks a table that its plan reads")
             definition = make_definition()
-            self._add(key, ", ".join(definition.paths[:3]) or definition.kind, definition)
+            self.add(key, ", ".join(definition.paths[:3]) or definition.kind, definition)
         return key
 
     def _look_up(
@@ -70,26 +73,29 @@ class Tables:
     ) -> Resolution:
         if name.schema == "information_schema":
             rows = self._information(name.table)
-            return None if rows is None else self._add(f"table {name}", str(name), rows)
+            return None if rows is None else self.add(f"table {name}", str(name), rows.rows)
         if found := catalog.find(name, relative_to, any_case):
             full_name, entry = found
             if isinstance(entry, View):
                 return entry
-            return self._add(f"table {json.dumps(full_name)}", name.table, entry)
+            table = entry.rows if isinstance(entry, MemoryTable) else entry
+            return self.add(f"table {json.dumps(full_name)}", name.table, table)
         looks_like_path = _PATH_LIKE.search(name.table) is not None
         may_be_path = paths == "any" or (paths == "evident" and looks_like_path)
         if may_be_path and name.schema is None and name.table:
             try:
-                return self._add(f"path {name.table}", name.table, Detected(name.table))
+                return self.add(f"path {name.table}", name.table, Detected(name.table))
             except NotFound:
                 if looks_like_path:
                     raise
         return None
 
-    def _add(self, key: str, label: str, entry: TableDefinition | MemoryTable) -> str:
+    def add(self, key: str, label: str, entry: TableDefinition | pa.Table | Series) -> str:
         if key not in self.sources:
-            if isinstance(entry, MemoryTable):
-                self.sources[key] = MemorySource(entry.rows)
+            if isinstance(entry, pa.Table):
+                self.sources[key] = MemorySource(entry)
+            elif isinstance(entry, Series):
+                self.sources[key] = SeriesSource.open(entry, (), self.context)
             else:
                 source = open_source(entry, self.context)
                 if name := unsound_name(source.schema):

@@ -27,6 +27,7 @@ _SOURCE_CLASSES = {
     "delta": ("delta", "DeltaSource"),
     "provider": ("provider", "ProviderSource"),
     "memory": ("memory", "MemorySource"),
+    "series": ("series", "SeriesSource"),
 }
 
 

@@ -10,7 +10,6 @@ from typing import ClassVar
 import pyarrow as pa
 
 from ..._catalog import TableName
-from ..._engine.bindings import MemoryBinding
 from ..._engine.clock import may_read_clock
 from ..._engine.lifted_columns import clashing_name
 from ..._engine.session import Frame
@@ -88,7 +87,7 @@ class SqlQuery(Query):
         if self._names is None:
             self._names = referenced_names(render(tree.tokens()), scope.settings)
         for name, rows in self._given.items():
-            tables[name] = scope.local(rows.schema, MemoryBinding(rows))
+            tables[name] = scope.local(name.table, rows)
         for name in self._names:
             paths: Paths = "any" if name.table in self._strings else "evident"
             # DataFusion says so when a name is not found.
@@ -146,8 +145,7 @@ def _take_explain(statement: Group) -> str:
 def _described(frame: Frame, context: Context) -> Frame:
     """The engine answers DESCRIBE from the schema, and reads no stand-in."""
     scope = context.scope
-    rows = scope.variants.named_in(frame.to_arrow_table())
-    return scope.local(rows.schema, MemoryBinding(rows)).frame()
+    return scope.local("DESCRIBE", scope.variants.named_in(frame.to_arrow_table())).frame()
 
 
 def _refuse_clashing_names(frame: Frame) -> None:

@@ -1,27 +1,22 @@
 """Takes a call in FROM for a table like any other, which rules and surveys can stand in for."""
 
+import pyarrow as pa
+
 from ...._catalog import TableName
-from ...._engine.bindings import QueryBinding
 from ...._engine.session import quoted
+from ...._errors import InvalidArgument
+from ...._sources.series import FUNCTIONS, Series
 from ...query import Relation
-from ..brackets import Group
+from ..brackets import Group, fill
 from ..context import Context
-from ..lexer import Token, render
+from ..lexer import Token
 from ..long_lists import operator_keywords
 from .readers import KINDS, read_files
 
 _AFTER_FROM = ("SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT")
 
 
-def _series(name: str, arguments: Group, context: Context) -> Relation:
-    """The engine makes the rows."""
-    scope = context.scope
-    rows = QueryBinding(f"SELECT * FROM {name}{render(arguments.tokens())}", scope.parameters)
-    with scope.session.errors:
-        return scope.local(rows.frame(scope.session).schema(), rows)
-
-
-TABLE_FUNCTIONS = frozenset(("range", "generate_series", *KINDS))
+TABLE_FUNCTIONS = frozenset((*FUNCTIONS, *KINDS))
 
 
 def bind_table_functions(group: Group, context: Context, in_from: bool = False) -> None:
@@ -57,3 +52,17 @@ def _bound(function: Token, arguments: Group, context: Context) -> Token:
         relation = _series(function.value, arguments, context)
     context.tables[TableName(None, None, name)] = relation
     return function._replace(kind="quoted", text=quoted(name))
+
+
+def _series(function: str, arguments: Group, context: Context) -> Relation:
+    """Its arguments are computed now, so that every worker has the same ones."""
+    if not arguments.keywords().isdisjoint(("SELECT", "VALUES")):
+        raise InvalidArgument(f"{function} takes constants and parameters, and no subquery")
+    items = fill(f"SELECT '{function}'")
+    for place, value in enumerate(filter(None, arguments.split_at_commas())):
+        items += fill(f", {{value}} AS _{place}", value=value)
+    with context.scope.session.errors:
+        call = context.plan(items).to_arrow_table()
+    # The engine takes no narrower integers.
+    wide = (f.with_type(pa.int64()) if pa.types.is_integer(f.type) else f for f in call.schema)
+    return context.scope.local(f"{function}()", Series(call.cast(pa.schema(wide))))
