@@ -11,16 +11,19 @@ from dataclasses import replace
 import pyarrow as pa
 from pyarrow import types
 
-from .._engine.plan.base import Expr, Node, walk_own
-from .._engine.plan.forms import barrier, call, cast, is_barrier, when
+from .._engine.plan.base import Expr, Node, Plan, walk_own
+from .._engine.plan.forms import barrier, call, cast, is_barrier, opaque_truth, when
 from .._engine.plan.nodes import (
     AggregateCall,
     Binary,
     Cast,
+    Column,
+    Filter,
     Function,
     IsNotNull,
     Literal,
     Negative,
+    Projection,
     WindowCall,
 )
 from .._engine.plan.values import encode_type, is_null, literal, value_of
@@ -31,6 +34,8 @@ _ANY_INTEGER = pa.decimal128(20, 0)
 _CHECKED_INT64 = pa.duration("ns")  # the same bits, but Arrow checks its sums and differences
 _SURELY_FITS = 9e18
 _MAX_NODES_REPEATED = 8
+_MAX_STACKED_REPEATS = 3
+_MAX_MERGED = 24
 _DIGITS_OF_A_COUNT = 10
 _MAX_DIGITS = {32: 9, 64: 18, 128: 38, 256: 76}
 
@@ -48,8 +53,15 @@ def checked_arithmetic(node: Binary | Negative, site: Site) -> Expr | None:
         return None
     if types.is_signed_integer(kind) and _bits(node, site) < kind.bit_width:
         return None
+    # The engine writes a stack of projections as one expression, and plans that in cubic time.
+    # It stops at a column that is read twice, but each such stop doubles a filter from above.
+    height = _projections_below(site.plan)
+    if height and not height % _MAX_MERGED:
+        twice = [when(opaque_truth(), v, v) if isinstance(v, Column) else v for v in node.operands]
+        node = replace(node, operands=twice)
     if node.operator == "Multiply":
-        return functools.reduce(lambda a, b: barrier(_product(kind, a, b)), node.operands)
+        product = functools.partial(_product, kind, may_repeat=height < _MAX_STACKED_REPEATS)
+        return functools.reduce(lambda a, b: barrier(product(a, b)), node.operands)
     wide = pa.int64() if kind.bit_width < 64 else _CHECKED_INT64
     wide = _ANY_INTEGER if kind == pa.uint64() else wide
 
@@ -96,6 +108,13 @@ def checked_sums(node: AggregateCall | WindowCall, site: Site) -> Expr | None:
     return when(IsNotNull(barrier(cast(bound, widest))), node)
 
 
+def _projections_below(plan: Plan) -> int:
+    count = 0
+    while isinstance(plan, Projection | Filter):
+        count += isinstance(plan := plan.input, Projection)
+    return count
+
+
 def _bits(value: Expr, site: Site) -> int:
     """No integer that it gives needs more, besides its sign. `a * 2` of an int cannot overflow."""
     match value:
@@ -111,14 +130,14 @@ def _bits(value: Expr, site: Site) -> int:
     )
 
 
-def _product(kind: pa.DataType, left: Expr, right: Expr) -> Expr:
+def _product(kind: pa.DataType, left: Expr, right: Expr, may_repeat: bool) -> Expr:
     def product_as(wide: pa.DataType) -> Expr:
         return Binary("Multiply", [cast(left, wide), cast(right, wide)])
 
     if kind.bit_width < 64:
         return cast(product_as(pa.int64() if types.is_signed_integer(kind) else pa.uint64()), kind)
     exact = cast(product_as(_ANY_INTEGER), kind)
-    if any(
+    if not may_repeat or any(
         next(itertools.islice(walk_own(each), _MAX_NODES_REPEATED, None), None)
         for each in (left, right)
     ):
