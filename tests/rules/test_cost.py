@@ -13,9 +13,18 @@ from support.queries import fetch
         ("SELECT id FROM t EXCEPT ALL SELECT k FROM u EXCEPT ALL SELECT w FROM u", 2),
         ("SELECT id, id FROM t WHERE EXISTS (SELECT 1 FROM u WHERE k = id) ORDER BY 2", 2),
         ("SELECT nvl(v, 0) FROM t WHERE id NOT IN (SELECT k FROM u WHERE w = g) OR id = 1", 4),
+        (
+            """WITH x AS (SELECT id, g FROM t), y AS (SELECT k AS id FROM u), z AS (SELECT 1 id)
+            SELECT * FROM x JOIN y USING (id) FULL JOIN z USING (id)""",
+            2,
+        ),
+        ("SELECT replace(n, ',', '.'), sum(id) FROM 'local.csv' GROUP BY 1", 3),
+        ("SELECT id FROM 'local.csv' WHERE day = '12/25/2023' AND n = '1,5'", 3),
     ],
 )
-def test_a_text_is_planned_a_few_times(conn, monkeypatch, sql, most):
+def test_a_text_is_planned_a_few_times(conn, monkeypatch, tmp_path, sql, most):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "local.csv").write_text("id;day;n\n1;12/25/2023;1,5\n")
     texts, plan = [], SessionContext.sql_with_options
 
     def recorded(context, text, *arguments):

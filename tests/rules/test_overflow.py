@@ -89,3 +89,12 @@ def test_a_substrait_plans_own_option_wins(cur, setting):
     assert run("SILENT") == [(0,)]
     with refused("INVALID_DATA", "overflow"):
         run("ERROR")
+
+
+@pytest.mark.parametrize(("step", "count", "last"), [("n + 1", 150, 151), ("n * 2", 62, 2**62)])
+def test_a_long_chain_of_steps_is_checked_and_can_be_filtered(cur, step, count, last):
+    steps = ", ".join(f"c{n + 1} AS (SELECT {step} AS n FROM c{n})" for n in range(count))
+    sql = f"WITH c0(n) AS (FROM range($1, $1 + 1)), {steps} FROM c{count} WHERE n > 0"
+    assert cur.execute(sql, [1]).fetchall() == [(last,)]
+    with pytest.raises(dbapi.DataError, match="overflow"):
+        cur.execute(sql, [2**63 - 100]).fetchall()

@@ -4,7 +4,6 @@ A CSV column such as 12/25/2023 or 12,5 has a type. But `replace(n, ',', '.')`, 
 and `day = '12/25/2023'` all mean the file's own spelling, which a cast back to text would not give.
 """
 
-import contextlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,7 @@ from .._engine.plan.forms import COMPARISONS, MIRRORED, columns_of
 from .._engine.plan.lowering import Lowered
 from .._engine.plan.values import value_of
 from .._engine.session import Session
-from .._errors import InvalidArgument, NotSupported
+from .._errors import DriverError, InvalidArgument, NotSupported
 from .statement import StandIns, Statement
 
 _Columns: TypeAlias = frozenset[tuple[str, str]]
@@ -52,59 +51,70 @@ _AS_BOTH = (
 
 def lower_statement(statement: Statement, session: Session) -> tuple[StandIns, Lowered]:
     """This opens the statement's sources, and replaces those that must give a column as text."""
-    sources, scope = statement.tables.sources, StandIns(statement, session)
-    try:
-        lowered = scope.lowered()
-    except (InvalidArgument, NotSupported):
-        if not any(source.respelled for source in sources.values()):
-            raise
-    else:
-        respelled = _respelled(statement)
-        if not (respelled and _Uses(lowered, respelled, _NONE).taken_for_text):
-            return scope, lowered
-    _settle(statement, session)
-    scope = StandIns(statement, session)
-    return scope, scope.lowered()
-
-
-def _respelled(statement: Statement) -> _Columns:
-    sources = statement.tables.sources
-    return frozenset((key, name) for key, source in sources.items() for name in source.respelled)
-
-
-def _settle(statement: Statement, session: Session) -> None:
-    sources, respelled = statement.tables.sources, _respelled(statement)
-    typed = dict(sources)
-
-    def use(as_text: _Columns) -> None:
-        for key, source in typed.items():
-            sources[key] = source.with_text({name for own, name in as_text if own == key})
-
-    def plan(as_text: _Columns) -> "_Uses | None":
-        use(as_text)
-        with contextlib.suppress(InvalidArgument, NotSupported):
-            return _Uses(StandIns(statement, session).lowered(), respelled, as_text)
-        return None
-
+    trials = _Trials(statement, session)
+    respelled = trials.respelled
+    if not respelled or (trials.plan(_NONE) and not trials.uses(_NONE).taken_for_text):
+        return trials.choose(_NONE)
     candidates = itertools.islice(_candidates(respelled, statement.query.payload), _MAX_ATTEMPTS)
-    uses = next(filter(None, map(plan, dict.fromkeys([*candidates, respelled]))), None)
-    if uses is None:
-        use(_NONE)
-        return
-    for column in sorted(uses.as_text)[:_MAX_ATTEMPTS]:
-        uses = plan(uses.as_text - {column}) or uses
+    as_text = next((some for some in (*candidates, respelled) if trials.plan(some)), None)
+    if as_text is None:
+        return trials.choose(_NONE)
+    for column in sorted(as_text)[:_MAX_ATTEMPTS]:
+        as_text = as_text - {column} if trials.plan(as_text - {column}) else as_text
     needs_both = _NONE
-    while wanted := uses.taken_for_text - uses.as_text - needs_both:
-        one = frozenset([min(wanted)])
+    while wanted := trials.uses(as_text).taken_for_text - as_text - needs_both:
         # Text in a local spelling cannot be cast, so a statement that casts it needs the type.
-        if (better := plan(uses.as_text | one)) is None or better.cast & one:
-            needs_both |= one
+        for some in (wanted, frozenset([min(wanted)])):
+            if trials.plan(as_text | some) and not trials.uses(as_text | some).cast & some:
+                as_text |= some
+                break
         else:
-            uses = better
-    use(uses.as_text)
-    for columns, warning in ((uses.ordered & uses.as_text, _AS_TEXT), (needs_both, _AS_BOTH)):
+            needs_both |= some
+    ordered = trials.uses(as_text).ordered & as_text
+    for columns, warning in ((ordered, _AS_TEXT), (needs_both, _AS_BOTH)):
         for _, name in sorted(columns):
             statement.tables.context.monitor.mention("warnings", warning.format(name))
+    return trials.choose(as_text)
+
+
+class _Trials:
+    """The statement's plan for each choice of the columns that are text. None is made twice."""
+
+    def __init__(self, statement: Statement, session: Session) -> None:
+        self._statement, self._session = statement, session
+        self._plans = {_NONE: self._lowered()}
+        self._typed = dict(statement.tables.sources)
+        self.respelled = frozenset(
+            (key, name) for key, source in self._typed.items() for name in source.respelled
+        )
+
+    def plan(self, as_text: _Columns) -> bool:
+        """Whether it can be planned so."""
+        if as_text not in self._plans:
+            self._retype(as_text)
+            self._plans[as_text] = self._lowered()
+        return not isinstance(self._plans[as_text], DriverError)
+
+    def uses(self, as_text: _Columns) -> "_Uses":
+        return _Uses(self.choose(as_text)[1], self.respelled)
+
+    def choose(self, as_text: _Columns) -> tuple[StandIns, Lowered]:
+        self._retype(as_text)
+        if isinstance(found := self._plans[as_text], DriverError):
+            raise found
+        return found
+
+    def _retype(self, as_text: _Columns) -> None:
+        for key, source in self._typed.items():
+            names = {name for own, name in as_text if own == key}
+            self._statement.tables.sources[key] = source.with_text(names) if names else source
+
+    def _lowered(self) -> tuple[StandIns, Lowered] | DriverError:
+        scope = StandIns(self._statement, self._session)
+        try:
+            return scope, scope.lowered()
+        except (InvalidArgument, NotSupported) as error:
+            return error
 
 
 def _candidates(respelled: _Columns, query: bytes) -> Iterator[_Columns]:
@@ -119,8 +129,7 @@ def _candidates(respelled: _Columns, query: bytes) -> Iterator[_Columns]:
 class _Uses:
     """What a plan does with the values of some columns."""
 
-    def __init__(self, lowered: Lowered, respelled: _Columns, as_text: _Columns) -> None:
-        self.as_text = as_text
+    def __init__(self, lowered: Lowered, respelled: _Columns) -> None:
         self.taken_for_text = _NONE
         self.cast = _NONE
         self.ordered = _NONE

@@ -71,8 +71,13 @@ def decode_fields(encoded: list[bytes]) -> list[pa.Field]:
     return list(decode_type.__wrapped__(encode_field(_STRUCT_TYPE, fields)))
 
 
-@functools.lru_cache(maxsize=256)
 def encode_type(kind: pa.DataType) -> bytes:
+    # Nested types are equal, and so one key, even where their fields' tags differ.
+    return (_encoded_type.__wrapped__ if kind.num_fields else _encoded_type)(kind)
+
+
+@functools.lru_cache(maxsize=256)
+def _encoded_type(kind: pa.DataType) -> bytes:
     node = decode(Expr, EngineExpr.column("x").cast(kind).to_bytes(_context()))
     assert isinstance(node, Cast)
     return node.to

@@ -1,16 +1,18 @@
 """Tokens as a tree of brackets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 from ..limits import MAX_NESTING, check_limit
 from .lexer import Token, tokenize
 
+SET_OPERATORS = ("UNION", "INTERSECT", "EXCEPT", "MINUS")
+AFTER_FROM = ("SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "CASE": "END"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """Brackets, or CASE and END, with what they enclose. The statement itself has neither."""
 
@@ -43,13 +45,16 @@ class Group:
                 parts[-1].append(item)
         return parts
 
+    def groups(self) -> list["Group"]:
+        """All those in it, each before the one around it, and then itself."""
+        found = [self]
+        for group in found:
+            found += [item for item in group.items if isinstance(item, Group)]
+        return list(dict.fromkeys(reversed(found)))
+
     def keywords(self) -> set[str]:
         """Of all its tokens, at any depth."""
-        items: list[Item] = [self]
-        for item in items:
-            if isinstance(item, Group):
-                items += [*item.items, *filter(None, (item.opener, item.closer))]
-        return {item.keyword for item in items} - {"", "()"}
+        return {token.keyword for token in self.tokens()}
 
     def tokens(self) -> Iterator[Token]:
         pending: list[Item | None] = [self]
@@ -63,12 +68,17 @@ class Group:
 Item: TypeAlias = Token | Group
 
 
+def joined(parts: Iterable[list[Item]], separator: str) -> list[Item]:
+    between = Token("word" if separator.isalpha() else "symbol", separator)
+    return [item for part in parts for item in (between, *part)][1:]
+
+
 def set_operators(keywords: list[str]) -> list[int]:
     """Where they stand. `SELECT * EXCEPT (a) FROM t` holds none."""
     return [
         index
         for index, keyword in enumerate(keywords)
-        if keyword in ("UNION", "INTERSECT", "EXCEPT", "MINUS") and keywords[index - 1] != "*"
+        if keyword in SET_OPERATORS and keywords[index - 1] != "*"
     ]
 
 

@@ -5,54 +5,18 @@ from dataclasses import dataclass
 from ..._engine.plan.forms import BARRIER
 from .. import limits
 from ..limits import check_limit
-from .brackets import Group, Item, defined_name, set_operators
+from .brackets import AFTER_FROM, SET_OPERATORS, Group, Item, defined_name, set_operators
 from .lexer import Token
 from .long_lists import BOUNDARIES
 
 _WORD_OPERATORS = frozenset(
-    [
-        "AND",
-        "OR",
-        "XOR",
-        "NOT",
-        "IS",
-        "IN",
-        "LIKE",
-        "ILIKE",
-        "RLIKE",
-        "REGEXP",
-        "SIMILAR",
-        "BETWEEN",
-        "AT",
-        "COLLATE",
-        "DIV",
-        "MOD",
-        "OPERATOR",
-        "OVERLAPS",
-        "MEMBER",
-        "NOTNULL",
-        "INTERVAL",
-        "PRIOR",
-    ]
+    (
+        *("AND", "OR", "XOR", "NOT", "IS", "IN", "LIKE", "ILIKE", "RLIKE", "REGEXP", "SIMILAR"),
+        *("BETWEEN", "AT", "COLLATE", "DIV", "MOD", "OPERATOR", "OVERLAPS", "MEMBER", "NOTNULL"),
+        *("INTERVAL", "PRIOR"),
+    )
 )
-_RELATIONS = frozenset(
-    [
-        "SELECT",
-        "JOIN",
-        "OVER",
-        "UNION",
-        "INTERSECT",
-        "EXCEPT",
-        "MINUS",
-        "PIVOT",
-        "UNPIVOT",
-        "EXPLAIN",
-        "|",
-    ]
-)
-_ENDS_FROM = frozenset(
-    ["SELECT", "WHERE", "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "LIMIT"]
-)
+_RELATIONS = {"SELECT", "JOIN", "OVER", "PIVOT", "UNPIVOT", "EXPLAIN", "|", *SET_OPERATORS}
 
 
 @dataclass
@@ -113,7 +77,7 @@ def _measure_branch(items: list[Item], common_tables: dict[str, Complexity]) -> 
             relations += inner.plan_depth > 0 and before not in ("FROM", "JOIN", "")
             total.plan_size += inner.plan_size
             total.conditions += inner.conditions
-        in_from = (in_from or keyword == "FROM") and keyword not in _ENDS_FROM
+        in_from = (in_from or keyword == "FROM") and keyword not in AFTER_FROM
         relations += keyword in _RELATIONS or (in_from and keyword == ",")
         total.conditions += keyword in ("AND", "OR")
         if keyword in BOUNDARIES and keyword != "->" and before != "DISTINCT":

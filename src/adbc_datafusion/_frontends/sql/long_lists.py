@@ -6,38 +6,17 @@ from collections.abc import Hashable, Sequence
 
 from ..._engine.plan.forms import BARRIER
 from ..long_lists import LONG_LIST_TERMS, shorten
-from .brackets import Group, Item
+from .brackets import Group, Item, joined
 from .lexer import Token
 
 # Whatever can stand between two conditions. Words that are missing here would be put inside a
 # call, where they are a syntax error: a list can fail for it, but never change its meaning.
 BOUNDARIES = frozenset(
-    [
-        ",",
-        "->",
-        "=>",
-        "SELECT",
-        "FROM",
-        "WHERE",
-        "ON",
-        "USING",
-        "JOIN",
-        "GROUP",
-        "HAVING",
-        "QUALIFY",
-        "WINDOW",
-        "ORDER",
-        "LIMIT",
-        "OFFSET",
-        "AS",
-        "WHEN",
-        "THEN",
-        "ELSE",
-        "UNION",
-        "INTERSECT",
-        "EXCEPT",
-        "VALUES",
-    ]
+    (
+        *(",", "->", "=>", "AS", "WHEN", "THEN", "ELSE", "UNION", "INTERSECT", "EXCEPT", "VALUES"),
+        *("SELECT", "FROM", "WHERE", "ON", "USING", "JOIN", "GROUP", "HAVING", "QUALIFY"),
+        *("WINDOW", "ORDER", "LIMIT", "OFFSET"),
+    )
 )
 _TWO_WORD_OPERATORS = (("IS", "NOT"), ("IS", "DISTINCT"), ("NOT", "DISTINCT"), ("DISTINCT", "FROM"))
 _CHANGE_THE_NEXT = frozenset((".", "IS", "NOT", "DISTINCT"))
@@ -45,9 +24,6 @@ _MEMBERSHIP = {"OR": ("=",), "AND": ("<>", "!=")}
 
 
 def group_long_lists(group: Group) -> None:
-    for item in group.items:
-        if isinstance(item, Group):
-            group_long_lists(item)
     if len(group.items) > LONG_LIST_TERMS:
         group.items = _regroup(group.items, "AND", BOUNDARIES | {"OR", "XOR"})
         group.items = _regroup(group.items, "OR", BOUNDARIES | {"XOR"})
@@ -92,10 +68,10 @@ def _shorten(terms: list[list[Item]], connective: str) -> list[Item]:
             [term for term, outside in zip(terms[1:-1], stays, strict=True) if not outside],
             functools.partial(_subject, connective),
             functools.partial(_in_list, connective),
-            lambda group: [Token("word", BARRIER), Group.around(_joined(group, connective))],
+            lambda group: [Token("word", BARRIER), Group.around(joined(group, connective))],
         )
         terms = [terms[0], *middle, *itertools.compress(terms[1:-1], stays), terms[-1]]
-    return _joined(terms, connective)
+    return joined(terms, connective)
 
 
 def _subject(connective: str, term: list[Item]) -> Hashable | None:
@@ -115,12 +91,5 @@ def _subject(connective: str, term: list[Item]) -> Hashable | None:
 
 def _in_list(connective: str, terms: Sequence[list[Item]]) -> list[Item]:
     keywords = ["IN"] if connective == "OR" else ["NOT", "IN"]
-    values = Group.around(_joined([term[-1:] for term in terms], ","))
+    values = Group.around(joined([term[-1:] for term in terms], ","))
     return [*terms[0][:-2], *(Token("word", keyword) for keyword in keywords), values]
-
-
-def _joined(terms: Sequence[list[Item]], separator: str) -> list[Item]:
-    items = list(terms[0])
-    for term in terms[1:]:
-        items += [Token("word" if separator.isalpha() else "symbol", separator), *term]
-    return items

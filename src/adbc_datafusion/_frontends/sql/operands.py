@@ -16,6 +16,9 @@ _NO_NAMES = BEFORE_OPERAND | {
     *("ALL", "BETWEEN", "IN", "LIKE", "ILIKE", "RLIKE", "REGEXP", "ZONE", "FOR", "DIV", "PLACING"),
     *("BOTH", "LEADING", "TRAILING", "NULL", "TRUE", "FALSE", "UNKNOWN"),
 }
+_EDGE = Token("symbol", "")
+_BEFORE_OTHER_NAMES = ("::", "FROM", "JOIN", "INTERVAL", "NULLS", "CURRENT", "OVER")
+_TAKE_FROM = ("EXTRACT", "SUBSTRING", "TRIM", "OVERLAY")
 _LAST_OF_TYPES = ("PRECISION", "VARYING", "UNSIGNED")
 # The words that tie a part of an operand to the part before it.
 _LINKS = (("WITHIN", "GROUP"), ("OVER",), ("FILTER",), (".",), ("::",))
@@ -60,6 +63,24 @@ def column_name(items: list[Item]) -> str | None:
     last = items[-1] if len(items) % 2 else None
     is_dotted = all(map(is_name, items[::2])) and all(item.keyword == "." for item in items[1::2])
     return last.value if is_dotted and isinstance(last, Token) else None
+
+
+def may_be_column(items: list[Item], place: int, call: str) -> bool:
+    """Or a table, a field or an alias. `call` is the word before the brackets around `items`."""
+    earlier, before, word = [_EDGE, _EDGE, *items[max(place - 2, 0) : place + 1]][-3:]
+    after = items[place + 1] if place + 1 < len(items) else _EDGE
+    takes_value = before.keyword == "FROM" and (call in _TAKE_FROM or earlier.keyword == "DISTINCT")
+    return not (
+        (isinstance(after, Group) and after.is_parentheses)
+        or "string" in (getattr(after, "kind", ""), getattr(before, "kind", ""))  # DATE '…' DAY
+        or (before.keyword in _BEFORE_OTHER_NAMES and not takes_value)
+        or (call == "EXTRACT" and place == 0)
+        or (call in ("CAST", "TRY_CAST") and before.keyword == "AS")
+        or earlier.keyword == "INTERVAL"
+        or after.keyword in ("BY", ":", "=>")
+        or (word.keyword, after.keyword) == ("TIME", "ZONE")
+        or (before.keyword, word.keyword) == ("TIME", "ZONE")
+    )
 
 
 def ends_operand(item: Item) -> bool:

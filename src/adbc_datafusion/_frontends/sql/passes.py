@@ -41,6 +41,17 @@ from .faults.using_joins import spell_out_using
 from .faults.written_dates import double_date_casts
 from .long_lists import group_long_lists
 
+
+def _each(edit: Callable[..., None]) -> Callable[..., None]:
+    """Makes a pass of what edits one level of brackets. The inner levels go first."""
+
+    def edit_all(statement: Group, *context: Context) -> None:
+        for group in statement.groups():
+            edit(group, *context)
+
+    return edit_all
+
+
 _OfText: TypeAlias = tuple[tuple[Callable[[Group], None], str], ...]
 _InContext: TypeAlias = tuple[tuple[Callable[[Group, Context], None], str], ...]
 
@@ -54,18 +65,18 @@ ON_READING: _OfText = (
     (expand_functions, ""),
     (widen_far_timestamps, "TIMESTAMP TIMESTAMPTZ"),
     (refuse_misread_syntax, "SIMILAR TABLESAMPLE SAMPLE"),
-    (refuse_misread_calls, "ORDER DISTINCT IGNORE"),
-    (bracket_distinct_from, "DISTINCT"),
+    (_each(refuse_misread_calls), "ORDER DISTINCT IGNORE"),
+    (_each(bracket_distinct_from), "DISTINCT"),
     (expand_named_windows, "WINDOW"),
-    (spell_out_positions, "ORDER"),
-    (group_long_lists, "AND OR"),
+    (_each(spell_out_positions), "ORDER"),
+    (_each(group_long_lists), "AND OR"),
 )
 """Once for a statement, however often it runs."""
 
 BEFORE_TABLES: _InContext = (
     (rewrite_variants, ""),
     (bind_table_functions, "FROM DESCRIBE DESC"),
-    (compute_limits, "LIMIT OFFSET"),
+    (_each(compute_limits), "LIMIT OFFSET"),
 )
 """After these, DataFusion's parser says which tables the text names."""
 
@@ -77,7 +88,7 @@ WITH_TABLES: _InContext = (
     (substitute_aliases, "AS"),
     (spell_out_using, "USING NATURAL"),
     (mark_same_names, ","),
-    (spell_out_all, "ALL"),
+    (_each(spell_out_all), "ALL"),
     (double_date_casts, "DATE"),
     (spell_null_functions, "IFNULL NVL NVL2"),
 )
@@ -88,7 +99,7 @@ WITH_DRAFT: _InContext = (
     (refuse_correlations, ""),
     (mend_membership, "IN"),
     (hide_result_names, "EXISTS IN ANY SOME ALL"),
-    (rename_compared_sets, "ANY SOME ALL"),
+    (_each(rename_compared_sets), "ANY SOME ALL"),
 )
 """These read that plan. If they change the text, it is planned once more."""
 

@@ -97,13 +97,10 @@ def tables_of(joined: list[Item]) -> list[TableItem]:
     """With those of joins in brackets."""
     tables = []
     for start in table_starts([item.keyword for item in joined]):
-        first, end = joined[start], start + 1
+        first, end = joined[start], source_end(joined, start)
         if isinstance(first, Group) and not first.is_query:
             tables += tables_of(first.items)
             continue
-        while end + 1 < len(joined) and joined[end].keyword == ".":
-            end += 2
-        end += isinstance(first, Token) and _is_group(joined[end : end + 1])
         after = [item for item in joined[end : end + 3] if item.keyword != "AS"]
         alias = (
             after[0]
@@ -113,6 +110,14 @@ def tables_of(joined: list[Item]) -> list[TableItem]:
         columns = after[1] if alias and _is_group(after[1:2]) else None
         tables.append(TableItem(joined[start:end], alias, columns))  # type: ignore[arg-type]
     return tables
+
+
+def source_end(items: list[Item], start: int) -> int:
+    """Of the dotted name, the call or the brackets that start there."""
+    end = start + 1
+    while end + 1 < len(items) and items[end].keyword == ".":
+        end += 2
+    return end + (isinstance(items[start], Token) and _is_group(items[end : end + 1]))
 
 
 def table_starts(keywords: list[str]) -> Iterator[int]:

@@ -12,16 +12,13 @@ from ...._types import is_variant
 from ..brackets import Group, Item, defined_name
 from ..context import Context
 from ..lexer import Token
+from ..operands import may_be_column
 from ..selects import SEE_ALIASES, Select, TableItem, is_wildcard, selects_of, split_alias
 
 _Spellings: TypeAlias = Mapping[str, frozenset[str]]
 """Of columns, by their names in lower case."""
 _Tables: TypeAlias = list[tuple[str, _Spellings]]
 """Those of one FROM, each with its name."""
-
-_EDGE = Token("symbol", "")
-_BEFORE_OTHER_NAMES = ("::", "FROM", "JOIN", "INTERVAL", "NULLS", "CURRENT", "OVER")
-_TAKE_FROM = ("EXTRACT", "SUBSTRING", "TRIM", "OVERLAY")
 
 
 def respell_columns(statement: Group, context: Context) -> None:
@@ -75,13 +72,9 @@ class _Finder:
     ) -> _Spellings:
         tables: _Tables = []
         for table in select.tables():
-            name = table.alias or next(
-                (t for t in table.source[::-1] if isinstance(t, Token)), _EDGE
-            )
+            names = [t.value for t in (*table.source, table.alias) if isinstance(t, Token)]
             found = self._columns_of(table, [*outer, tables], common)
-            tables.append(
-                (name.text and name.value, _listed(table.columns) if table.columns else found)
-            )
+            tables.append(("".join(names[-1:]), _listed(table.columns) if table.columns else found))
         results = [select.items[part] for part in select.parts("SELECT")]
         aliases = [alias.value for _, alias in map(split_alias, results) if alias]
         own = _spellings(aliases, self._doubtful)
@@ -123,7 +116,7 @@ class _Finder:
                     name = items[place - 1].keyword if place else ""
                     self._respell(item.items, range(len(item.items)), seen, common, name)
             elif item.kind == "word" and (name := item.value.lower()) in self._doubtful:
-                if not _may_be_column(items, place, call) or _is_alias(items, place):
+                if not may_be_column(items, place, call) or _is_alias(items, place):
                     continue
                 is_table = any(table == item.value for tables in seen for table, _ in tables)
                 if is_table and _is_dotted(items, place):
@@ -181,7 +174,7 @@ def _names(group: Group, call: str) -> Iterator[tuple[list[Item], int, Token]]:
             yield from _names(item, group.items[place - 1].keyword if place else "")
         elif (
             item.kind == "word"
-            and _may_be_column(group.items, place, call)
+            and may_be_column(group.items, place, call)
             and not _is_dotted(group.items, place)
         ):
             yield group.items, place, item
@@ -189,20 +182,3 @@ def _names(group: Group, call: str) -> Iterator[tuple[list[Item], int, Token]]:
 
 def _is_dotted(items: list[Item], place: int) -> bool:
     return place + 1 < len(items) and items[place + 1].keyword == "."
-
-
-def _may_be_column(items: list[Item], place: int, call: str) -> bool:
-    earlier, before, word = [_EDGE, _EDGE, *items[max(place - 2, 0) : place + 1]][-3:]
-    after = items[place + 1] if place + 1 < len(items) else _EDGE
-    takes_value = before.keyword == "FROM" and (call in _TAKE_FROM or earlier.keyword == "DISTINCT")
-    return not (
-        (isinstance(after, Group) and after.is_parentheses)
-        or "string" in (getattr(after, "kind", ""), getattr(before, "kind", ""))  # DATE '…' DAY
-        or (before.keyword in _BEFORE_OTHER_NAMES and not takes_value)
-        or (call == "EXTRACT" and place == 0)
-        or (call in ("CAST", "TRY_CAST") and before.keyword == "AS")
-        or earlier.keyword == "INTERVAL"
-        or after.keyword in ("BY", ":")
-        or (word.keyword, after.keyword) == ("TIME", "ZONE")
-        or (before.keyword, word.keyword) == ("TIME", "ZONE")
-    )

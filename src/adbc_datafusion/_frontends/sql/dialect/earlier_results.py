@@ -2,10 +2,8 @@
 
 from ..brackets import Group, Item, nest
 from ..context import Context
-from ..lexer import Token
+from ..operands import may_be_column
 from ..selects import Select, selects_of, split_alias
-
-_NOT_COLUMNS = (".", "::", ":", "AS", "OVER")
 
 
 def substitute_aliases(statement: Group, context: Context) -> None:
@@ -33,28 +31,16 @@ def _may_be_repeated(value: list[Item]) -> bool:
     return len(tokens) < 1000 and {"RANDOM", "RAND", "UUID", "UNNEST"}.isdisjoint(tokens)
 
 
-def _replace_names(items: list[Item], places: range, values: dict[str, list[Item]]) -> None:
+def _replace_names(
+    items: list[Item], places: range, values: dict[str, list[Item]], call: str = ""
+) -> None:
+    words = ["", *(item.keyword for item in items), ""] if values else []
     for place in places if values else ():
-        item = items[place]
+        item, (before, _, after) = items[place], words[place : place + 3]
         if isinstance(item, Group):
             if not item.is_query:
-                _replace_names(item.items, range(len(item.items)), values)
-        elif item.kind in ("word", "quoted") and item.value in values and _is_column(items, place):
-            items[place] = nest(list(Group.around(values[item.value]).tokens())).items[0]
-
-
-def _is_column(items: list[Item], place: int) -> bool:
-    edge = Token("symbol", "")
-    before, _, after = [edge, *items, edge][place : place + 3]
-    is_applied = isinstance(after, Group) and after.is_parentheses
-    beside_text = "string" in (getattr(before, "kind", ""), getattr(after, "kind", ""))
-    follows_number = getattr(before, "kind", "") == "number"  # INTERVAL 1 DAY
-    is_unit = place == 0 and after.keyword == "FROM"  # extract(year FROM …)
-    return not (
-        before.keyword in _NOT_COLUMNS
-        or after.keyword in (".", "=>")
-        or is_applied
-        or beside_text
-        or follows_number
-        or is_unit
-    )
+                _replace_names(item.items, range(len(item.items)), values, before)
+        elif item.kind in ("word", "quoted") and item.value in values:
+            is_bare = before not in (".", ":", "AS") and after != "."
+            if is_bare and may_be_column(items, place, call):
+                items[place] = nest(list(Group.around(values[item.value]).tokens())).items[0]

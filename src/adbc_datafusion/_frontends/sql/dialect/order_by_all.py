@@ -12,9 +12,6 @@ _DIRECTIONS = ("ASC", "DESC", "NULLS", "FIRST", "LAST")
 
 
 def spell_out_all(group: Group, context: Context) -> None:
-    for item in group.items:
-        if isinstance(item, Group):
-            spell_out_all(item, context)
     words = [*(item.keyword for item in group.items), ""]
     for start in range(len(words)):
         if words[start : start + 3] == ["ORDER", "BY", "ALL"]:

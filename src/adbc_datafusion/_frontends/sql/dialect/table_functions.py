@@ -7,14 +7,11 @@ from ...._engine.session import quoted
 from ...._errors import InvalidArgument
 from ...._sources.series import FUNCTIONS, Series
 from ...query import Relation
-from ..brackets import Group, fill
+from ..brackets import AFTER_FROM, Group, fill
 from ..context import Context
 from ..lexer import Token
 from ..long_lists import operator_keywords
 from .readers import KINDS, read_files
-
-_AFTER_FROM = ("SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT")
-
 
 TABLE_FUNCTIONS = frozenset((*FUNCTIONS, *KINDS))
 
@@ -36,7 +33,7 @@ def bind_table_functions(group: Group, context: Context, in_from: bool = False) 
                 case [Group(is_parentheses=True, closer=Token()) as arguments]:
                     item, is_call = _bound(item, arguments, context), True
         group.items.append(item)
-        in_from = (keyword == "FROM" and is_query) or (in_from and keyword not in _AFTER_FROM)
+        in_from = (keyword == "FROM" and is_query) or (in_from and keyword not in AFTER_FROM)
         starts_table = in_from and keyword in ("FROM", "JOIN", ",", "LATERAL", "DESCRIBE", "DESC")
 
 

@@ -43,7 +43,7 @@ _TYPE_ENDINGS = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Rewritten(Group):
     """Items without brackets that stand for `source`, and count as one operand."""
 

@@ -13,8 +13,6 @@ def bracket_distinct_from(group: Group) -> None:
     items: list[Item] = []
     start, is_open = 0, False
     for index, (item, keyword) in enumerate(zip(group.items, keywords, strict=True)):
-        if isinstance(item, Group):
-            bracket_distinct_from(item)
         if is_open and keyword in _CONNECTIVES:
             items[start:] = fill("({test})", test=items[start:])
         items.append(item)

@@ -14,9 +14,7 @@ _AFTER_VALUE = ("LIMIT", "OFFSET", "FETCH", "ROW", "ROWS", ",", "|")
 def compute_limits(group: Group, context: Context) -> None:
     items = group.items
     for index in reversed(range(len(items))):
-        if isinstance(item := items[index], Group):
-            compute_limits(item, context)
-        elif item.keyword in ("LIMIT", "OFFSET") and index and _ends_clause(items[index - 1]):
+        if items[index].keyword in ("LIMIT", "OFFSET") and index and _ends_clause(items[index - 1]):
             ends = (
                 end for end in range(index + 1, len(items)) if items[end].keyword in _AFTER_VALUE
             )

@@ -11,7 +11,7 @@ from ..brackets import Group, Item, fill
 from ..context import Context
 from ..lexer import Token, render
 from ..operands import column_name
-from ..selects import Select, selects_of, split_alias
+from ..selects import selects_of, split_alias
 
 _SPELLINGS = {
     ("IFNULL", 2): "coalesce({a}, {b})",
@@ -22,9 +22,8 @@ _NAMES = frozenset(name for name, _ in _SPELLINGS)
 
 
 def spell_null_functions(statement: Group, context: Context) -> None:
-    results = (
-        select.items[part] for select in _selects(statement) for part in select.parts("SELECT")
-    )
+    selects = (select for group in statement.groups() for select in selects_of(group))
+    results = (select.items[part] for select in selects for part in select.parts("SELECT"))
     aliases = set()
     for value, alias in map(split_alias, results):
         if alias:
@@ -37,12 +36,8 @@ def spell_null_functions(statement: Group, context: Context) -> None:
         fields += child_fields(field.type)  # `a.b` may be a struct's field
         name, kind = field.name.lower(), _kind_of_type(plain_type(field.type))
         kinds[name] = kind if kinds.get(name, kind) == kind and name not in aliases else ""
-    _respell(statement, kinds)
-
-
-def _selects(group: Group) -> list[Select]:
-    inner = (select for item in group.items if isinstance(item, Group) for select in _selects(item))
-    return [*selects_of(group), *inner]
+    for group in statement.groups():
+        _respell(group, kinds)
 
 
 def _kind_of_type(kind: pa.DataType) -> str:
@@ -58,7 +53,6 @@ def _respell(group: Group, known: Mapping[str, str]) -> None:
         items.append(item)
         if not isinstance(item, Group):
             continue
-        _respell(item, known)
         before, name, _, *after = keywords[index : index + 5]
         names_table = before in ("AS", ".") or after == ["AS", "()"]
         if name in _NAMES and item.is_parentheses and item.closer and not names_table:

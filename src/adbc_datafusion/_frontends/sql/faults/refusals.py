@@ -38,7 +38,6 @@ def refuse_misread_calls(group: Group) -> None:
     for index, (name, item) in enumerate(zip(keywords, group.items, strict=False)):
         if not isinstance(item, Group):
             continue
-        refuse_misread_calls(item)
         words = [inner.keyword for inner in item.items]
         if name == "COUNT" and ("ORDER", "BY") in itertools.pairwise(words):
             raise NotSupported("count cannot have an ORDER BY; leave it out")

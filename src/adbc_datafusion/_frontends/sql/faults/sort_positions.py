@@ -8,9 +8,6 @@ from ..selects import AFTER_SORT_KEY, Select, is_wildcard, selects_of, split_ali
 
 
 def spell_out_positions(group: Group) -> None:
-    for item in group.items:
-        if isinstance(item, Group):
-            spell_out_positions(item)
     for select in selects_of(group):
         results = _repeatable_results(select) if "ORDER" in select.clauses else {}
         for part in select.parts("ORDER") if results else ():

@@ -17,14 +17,14 @@ _LETTERS = {"SELECT": "S", "DISTINCT": "D", "AS": "a", "FROM": "F", ".": "."}
 def hide_result_names(statement: Group, context: Context) -> None:
     """So that none clashes with a lifted column's."""
     if clashing_name(context.printed):
-        _hide_names(statement)
+        for group in statement.groups():
+            _hide_names(group)
 
 
 def _hide_names(group: Group) -> None:
     keywords = ["", "", *(item.keyword for item in group.items)]
     for item, earlier, before in zip(group.items, keywords, keywords[1:], strict=False):
         if isinstance(item, Group):
-            _hide_names(item)
             if item.is_query and before == "EXISTS":
                 item.items = fill("SELECT 1 FROM {rows}", rows=[Group.around(item.items)])
             elif _opens_set(earlier, before):
@@ -56,7 +56,6 @@ def rename_compared_sets(group: Group, context: Context) -> None:
     keywords = ["", "", *(item.keyword for item in group.items)]
     for item, earlier, before in zip(group.items, keywords, keywords[1:], strict=False):
         if isinstance(item, Group):
-            rename_compared_sets(item, context)
             is_compared = item.is_query and before in BEFORE_SETS and earlier in COMPARISONS
             if is_compared and OUTER_COLUMN not in context.printed:
                 rows: list[Item] = [Group.around(item.items)]

@@ -7,23 +7,26 @@ whose name sorts first, so in an outer join either may be the null of the missin
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from ...._engine.session import quoted
 from ...._errors import InvalidArgument, NotFound, NotSupported
-from ..brackets import Group, Item, fill, query_start, set_operators
+from ..brackets import Group, Item, defined_name, fill, joined, query_start, set_operators
 from ..complexity import check_complexity
 from ..context import Context
 from ..lexer import Token
 from ..operands import column_name
-from ..selects import selects_of, split_alias
+from ..selects import Select, selects_of, source_end, split_alias
 
 _WORDS = frozenset(("USING", "NATURAL"))
 _JOIN_WORDS = {"NATURAL", "INNER", "LEFT", "RIGHT", "FULL", "OUTER", "CROSS", "SEMI", "ANTI"}
-_AFTER_FROM = {"WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "OFFSET", "FETCH"}
 _BEFORE_OPERAND = {
     *("SELECT", "DISTINCT", "ALL", "WHERE", "ON", "BY", "HAVING", "QUALIFY", "AND", "OR", "NOT"),
     *("WHEN", "THEN", "ELSE", "LIKE", "ILIKE", "BETWEEN", "FROM", "FOR", "IN", "TO"),
 }
+
+_Withs: TypeAlias = tuple[list[Item], ...]
+"""The WITH clauses in force, outermost first."""
 
 
 class _Unusual(Exception):
@@ -66,8 +69,7 @@ class _Joins:
         self._context = context
         self._aliases = itertools.count(1)
 
-    def mend(self, group: Group, withs: tuple[list[Item], ...] = ()) -> None:
-        """`withs` are the WITH clauses in force, outermost first."""
+    def mend(self, group: Group, withs: _Withs = ()) -> None:
         items = group.items
         keywords = _keywords(items)
         start = query_start(keywords)
@@ -79,57 +81,40 @@ class _Joins:
                 self.mend(item, (*withs, defined) if defined else withs)
         if _WORDS.isdisjoint(keywords) or "JOIN" not in keywords:
             return
-        if "SELECT" not in keywords:
-            self.is_unsafe |= _may_lose_keys(keywords)
-            return
+        selects = selects_of(group)
+        self.is_unsafe |= not selects and _may_lose_keys(keywords)
         withs = (*withs, items[first:start]) if first < start else withs
-        cuts = set_operators(keywords)
-        for begin, end in reversed(list(itertools.pairwise([start, *cuts, len(items)]))):
-            words = keywords[begin:end]
-            if _WORDS.isdisjoint(words):
-                continue
+        for select in reversed(selects):
+            spans = select.clauses.values()
+            words = keywords[min(s.start for s in spans) - 1 : max(s.stop for s in spans)]
             try:
-                items[begin:end] = self._select(items[begin:end], withs, bool(cuts))
+                if not _WORDS.isdisjoint(words):
+                    self._select(select, withs, bool(set_operators(keywords)))
             except _Unusual:
                 self.is_unsafe |= _may_lose_keys(words)
 
-    def _select(self, items: list[Item], withs: tuple[list[Item], ...], in_set: bool) -> list[Item]:
-        keywords = _keywords(items)
-        froms = [
-            at
-            for at, word in enumerate(keywords)
-            if word == "FROM" and keywords[at - 1] != "DISTINCT"
-        ]
-        if "SELECT" not in keywords or not froms:
+    def _select(self, select: Select, withs: _Withs, in_set: bool) -> None:
+        items, results = select.items, select.parts("SELECT")
+        chains = [self._chain(items[part], withs) for part in select.parts("FROM")]
+        if not (chains and results):
             raise _Unusual
-        head, start = keywords.index("SELECT") + 1, froms[0]
-        if keywords[head : head + 2] == ["DISTINCT", "ON"]:
-            head += 3
-        elif keywords[head] in ("DISTINCT", "ALL"):
-            head += 1
-        end = next(
-            (at for at in range(start, len(items)) if keywords[at] in _AFTER_FROM), len(items)
-        )
-        order = keywords.index("ORDER", end) if "ORDER" in keywords[end:] else len(items)
-        chains = [self._chain(chain, withs) for chain in _split(items[start + 1 : end])]
         columns = [column for _, found in chains for column in found]
-        selected = [new for old in _split(items[head:start]) for new in _selected(old, columns)]
+        selected = [new for part in results for new in _selected(items[part], columns)]
         # In ORDER BY, a name is first that of a result column.
-        names = [name for each in selected if (name := _result_name(each))]
-        shown = {name.lower(): [quoted(name)] for name in names}
+        shown = {name.lower(): [quoted(name)] for name in map(_result_name, selected) if name}
         sortable = [replace(c, sources=shown.get(c.name.lower(), c.sources)) for c in columns]
-        return [
-            *_with_keys(items[:head], columns),
-            *_joined(selected),
-            items[start],
-            *_joined([chain for chain, _ in chains]),
-            *_with_keys(items[end:order], columns),
-            *_with_keys(items[order:], [] if in_set else sortable),
-        ]
+        for clause, span in reversed(select.clauses.items()):
+            if clause == "FROM":
+                new = joined((chain for chain, _ in chains), ",")
+            elif clause == "SELECT":
+                new = _with_keys(items[span.start : results[0].start], columns)
+                new += joined(selected, ",")
+            else:
+                seen = columns if clause != "ORDER" else [] if in_set else sortable
+                new = _with_keys(items[span.start : span.stop], seen)
+            items[span.start : span.stop] = new
 
-    def _chain(
-        self, items: list[Item], withs: tuple[list[Item], ...]
-    ) -> tuple[list[Item], list[_Column]]:
+    def _chain(self, items: list[Item], withs: _Withs) -> tuple[list[Item], list[_Column]]:
         """Tables joined from left to right, and the columns that `*` gives of them."""
         mended: list[Item] = []
         columns: list[_Column] = []
@@ -149,51 +134,42 @@ class _Joins:
             columns += [] if is_filter else right
         return mended, columns
 
-    def _table(
-        self, items: list[Item], withs: tuple[list[Item], ...]
-    ) -> tuple[list[Item], list[_Column]]:
+    def _table(self, items: list[Item], withs: _Withs) -> tuple[list[Item], list[_Column]]:
         """The table, given an alias if it needs one, and its columns."""
         if not items or items[0].keyword == "LATERAL":
             raise _Unusual
         inner = _keywords(items[0].items) if isinstance(items[0], Group) else []
         if "JOIN" in inner and "SELECT" not in inner:
             raise _Unusual
-        keywords = _keywords(items)
-        end = 1
-        while keywords[end : end + 1] == ["."]:
-            end += 2
-        if keywords[end : end + 1] == ["()"]:
-            end += 1
-        if end >= len(items) and keywords[-1] == "()":
+        end = source_end(items, 0)
+        if end >= len(items) and items[-1].keyword == "()":
             items = [*items, *fill(f"AS __joined_{next(self._aliases)}")]
         alias = [item for item in items[end:] if item.keyword != "AS"][:1]
         parts = [t for t in alias or items[:end] if isinstance(t, Token) and t.keyword != "."]
         qualifier = ".".join(t.text if t.kind == "word" else quoted(t.value) for t in parts)
-        names = self._evident_names(items, end, withs) or self._planned_names(items, withs)
+        is_plain = "()" not in _keywords(items[1:])
+        names = self._evident_names(items[:end], withs) if is_plain else []
+        names = names or self._planned_names(items, withs)
         return items, [_Column(name, [f"{qualifier}.{quoted(name)}"]) for name in names]
 
-    def _evident_names(
-        self, table: list[Item], end: int, withs: tuple[list[Item], ...]
-    ) -> list[str]:
-        """Those of a stored table, or of a subquery that spells them all out."""
-        source, words = table[0], _keywords(table)
-        if "()" in words[1:]:
-            return []
-        if isinstance(source, Token):
-            common = {
-                token.value for clause in withs for token in clause if isinstance(token, Token)
-            }
-            relation = None if source.value in common else self._context.table(table[:end])
+    def _evident_names(self, source: list[Item], withs: _Withs) -> list[str]:
+        """Those of a stored table, or of a subquery or common table that spells them all out."""
+        query = source[0]
+        for clause in withs if isinstance(name := query, Token) and len(source) == 1 else ():
+            for place, item in enumerate(clause):
+                if (defined := defined_name(clause, place)) and defined[0] == name.value:
+                    query = Group() if defined[1] else item
+        if isinstance(query, Token):
+            relation = self._context.table(source)
             return relation.schema.names if relation else []
-        inner = _keywords(source.items)
+        inner = _keywords(query.items)
         if inner[:1] != ["SELECT"] or {"NAME", "|"} & set(inner):
             return []
-        select = selects_of(source)[0]
-        results = (split_alias(select.items[part]) for part in select.parts("SELECT"))
-        names = [alias.value if alias else column_name(value) for value, alias in results]
+        select = selects_of(query)[0]
+        names = [_result_name(select.items[part]) for part in select.parts("SELECT")]
         return [name for name in names if name] if all(names) else []
 
-    def _planned_names(self, table: list[Item], withs: tuple[list[Item], ...]) -> list[str]:
+    def _planned_names(self, table: list[Item], withs: _Withs) -> list[str]:
         probe = fill("SELECT * FROM {table}", table=table)
         for clause in reversed(withs):
             probe = fill("{clause} SELECT * FROM ({probe})", clause=clause, probe=probe)
@@ -222,15 +198,6 @@ def _may_lose_keys(keywords: list[str]) -> bool:
         for before, word in itertools.pairwise(keywords)
     )
     return "RIGHT" in keywords or "FULL" in keywords or ("LEFT" in keywords and has_star)
-
-
-def _split(items: list[Item]) -> list[list[Item]]:
-    runs = itertools.groupby(items, key=lambda item: item.keyword == ",")
-    return [list(run) for is_comma, run in runs if not is_comma]
-
-
-def _joined(parts: list[list[Item]]) -> list[Item]:
-    return [item for part in parts for item in (Token("symbol", ",", ""), *part)][1:]
 
 
 def _steps(items: list[Item]) -> Iterator[tuple[list[Item], list[Item], list[Item]]]:
@@ -262,8 +229,8 @@ def _key_names(
 
 
 def _names(item: Item) -> list[Item]:
-    names = _split(item.items) if isinstance(item, Group) else [[item]]
-    if not names or any(len(name) > 1 for name in names):
+    names = item.split_at_commas() if isinstance(item, Group) else [[item]]
+    if any(len(name) != 1 for name in names):
         raise _Unusual
     return [name[0] for name in names]
 
@@ -307,11 +274,9 @@ def _selected(items: list[Item], columns: list[_Column]) -> list[list[Item]]:
     return [_with_keys(items, columns)]
 
 
-def _result_name(items: list[Item]) -> str | None:
-    """Of a column or an item with an alias."""
-    last, before = items[-1], items[-2] if items[1:] else None
-    is_computed = before is not None and _is_operand(before, None)
-    return last.value if isinstance(last, Token) and not is_computed else None
+def _result_name(result: list[Item]) -> str | None:
+    value, alias = split_alias(result)
+    return alias.value if alias else column_name(value)
 
 
 def _with_keys(items: list[Item], columns: list[_Column], call: str = "") -> list[Item]:
