@@ -103,14 +103,6 @@ class Message:
             raise WireError(f"field {number} is not an integer")
         return value - 2**64 if value >= 2**63 else value
 
-    def integers(self, number: int) -> list[int]:
-        """A packed field of unsigned varints."""
-        data, position, values = b"".join(self.blobs(number)), 0, []
-        while position < len(data):
-            value, position = _read_varint(data, position, len(data))
-            values.append(value)
-        return values
-
     def set(self, number: int, *values: Value) -> None:
         """Replace all of a field's values. With none, remove the field."""
         self.fields = [field for field in self.fields if field[0] != number]
