@@ -12,7 +12,7 @@ from ._definitions.base import TableDefinition
 from ._engine.sql import TableName
 from ._errors import AlreadyExists, InvalidArgument, InvalidState, NotFound
 
-__all__ = ["TEMPORARY", "Catalog", "Entry", "MemoryTable", "Namespace", "TableName", "View"]
+__all__ = ["TEMPORARY", "Catalog", "MemoryTable", "Namespace", "TableName", "TableOrView", "View"]
 
 
 class Namespace(NamedTuple):
@@ -42,8 +42,8 @@ class MemoryTable:
     unique_keys: tuple[tuple[str, ...], ...] = ()
 
 
-Entry: TypeAlias = TableDefinition | MemoryTable | View
-_Schemas: TypeAlias = dict[str, dict[str, Entry]]
+TableOrView: TypeAlias = TableDefinition | MemoryTable | View
+_Schemas: TypeAlias = dict[str, dict[str, TableOrView]]
 
 
 class Catalog:
@@ -73,7 +73,7 @@ class Catalog:
     def namespace(self, catalog: str | None, schema: str | None) -> Namespace:
         return _qualify(catalog, schema, self.current)
 
-    def contents(self) -> dict[str, dict[str, dict[str, Entry]]]:
+    def contents(self) -> dict[str, dict[str, dict[str, TableOrView]]]:
         """A snapshot, by catalog, schema and table."""
         with self._lock:
             return {
@@ -83,8 +83,8 @@ class Catalog:
 
     def find(
         self, name: TableName, relative_to: Namespace | None = None, any_case: bool = False
-    ) -> tuple[TableName, Entry] | None:
-        """The full name and the entry. With `any_case`, an exact match still comes first."""
+    ) -> tuple[TableName, TableOrView] | None:
+        """The full name and its object. With `any_case`, an exact match still comes first."""
         namespaces = [_qualify(name.catalog, name.schema, relative_to or self.current)]
         if name.catalog is None and name.schema is None:
             namespaces.insert(0, TEMPORARY)
@@ -101,10 +101,10 @@ class Catalog:
     def change(
         self,
         name: TableName,
-        change: Callable[[Entry | None], Entry | None],
+        change: Callable[[TableOrView | None], TableOrView | None],
         temporary: bool = False,
     ) -> None:
-        """Replace an entry, atomically, by what `change` makes of it. None stands for no entry."""
+        """Atomically replace a table or view by what `change` makes of it. None is neither."""
         with self._lock:
             if temporary:
                 if _qualify(name.catalog, name.schema, TEMPORARY) != TEMPORARY:
@@ -112,14 +112,14 @@ class Catalog:
                 self._temporary.setdefault(TEMPORARY.schema, {})
             namespace = TEMPORARY if temporary else self.namespace(name.catalog, name.schema)
             tables = self._tables(namespace)
-            if (entry := change(tables.get(name.table))) is None:
+            if (defined := change(tables.get(name.table))) is None:
                 tables.pop(name.table, None)
             else:
-                tables[name.table] = entry
+                tables[name.table] = defined
 
-    def define(self, name: TableName, entry: Entry) -> None:
+    def define(self, name: TableName, defined: TableOrView) -> None:
         """Create or replace."""
-        self.change(name, lambda _: entry)
+        self.change(name, lambda _: defined)
 
     def create_catalog(self, catalog: str) -> None:
         with self._lock:
@@ -157,7 +157,7 @@ class Catalog:
             raise NotFound(f"catalog {catalog!r} not found")
         return schemas
 
-    def _tables(self, namespace: Namespace) -> dict[str, Entry]:
+    def _tables(self, namespace: Namespace) -> dict[str, TableOrView]:
         if (tables := self._schemas(namespace.catalog).get(namespace.schema)) is None:
             raise NotFound(f"schema {namespace.schema!r} not found in {namespace.catalog!r}")
         return tables

@@ -26,7 +26,7 @@ class Batches:
 
     def read(self) -> pa.RecordBatch | None:
         """The next batch, or None at the end."""
-        return self._interrupt.guard(self._read)
+        return self._interrupt.run(self._read)
 
     def _read(self) -> pa.RecordBatch | None:
         with self._reading:

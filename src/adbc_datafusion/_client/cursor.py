@@ -99,7 +99,7 @@ class Cursor(dbapi.Cursor):
         """Run statements that are separated by semicolons, and return no rows."""
         self._clear()
         self._prepare_execute(operation)
-        self._interrupt.guard(self._statement.execute_update)
+        self._interrupt.run(self._statement.execute_update)
         Notices(self._statement).give()
 
     def fetch_record_batch(self) -> pa.RecordBatchReader:
@@ -143,7 +143,7 @@ class Cursor(dbapi.Cursor):
         self._start(statement, Interrupt(statement.cancel))
 
     def _start(self, statement: AdbcStatement, interrupt: Interrupt) -> None:
-        handle, self._rowcount = interrupt.guard(statement.execute_query)
+        handle, self._rowcount = interrupt.run(statement.execute_query)
         self._notices = Notices(statement)
         self._results = Rows(handle, statement.cancel, self._notices.give)
         self._notices.give()

@@ -65,7 +65,7 @@ def _read_on_new_connection(
 ) -> Iterator[Any]:
     """The schema, then the batches."""
     with connect(db_kwargs=db_kwargs) as database, AdbcConnection(database) as connection:
-        handle = Interrupt(connection.cancel).guard(lambda: connection.read_partition(descriptor))
+        handle = Interrupt(connection.cancel).run(lambda: connection.read_partition(descriptor))
         with contextlib.closing(Batches(handle, connection.cancel)) as batches:
             yield batches.schema
             yield from batches

@@ -36,6 +36,6 @@ class Interrupt:
             self._received = False
             signal.raise_signal(signal.SIGINT)
 
-    def guard(self, blocking: Callable[[], _T]) -> _T:
+    def run(self, blocking: Callable[[], _T]) -> _T:
         with self:
             return _blocking_call(blocking, (), {}, self)

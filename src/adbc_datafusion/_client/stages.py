@@ -50,7 +50,7 @@ def plan_query(
         options[TuningOptions.MIN_PARTITIONS.value] = str(parallelism)
     options |= plain_options(db_kwargs)
     with open_statement(options, stmt_kwargs or {}, query, tables) as statement:
-        descriptors, handle, _ = Interrupt(statement.cancel).guard(statement.execute_partitions)
+        descriptors, handle, _ = Interrupt(statement.cancel).run(statement.execute_partitions)
         assert handle is not None
         schema = pa.Schema._import_from_c(handle.address)
         Notices(statement).give()

@@ -65,7 +65,7 @@ class Worker:
             with bound_rows(PARCELS, sent) as bound:
                 if parcels is not None:
                     statement.bind_stream(bound)
-                handle, _ = Interrupt(statement.cancel).guard(statement.execute_query)
+                handle, _ = Interrupt(statement.cancel).run(statement.execute_query)
             with contextlib.closing(Batches(handle, statement.cancel)) as batches:
                 yield batches.schema
                 yield from batches

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from .._catalog import TEMPORARY, Catalog, Entry, MemoryTable, TableName, View
+from .._catalog import TEMPORARY, Catalog, MemoryTable, TableName, TableOrView, View
 from .._definitions.codecs import SCHEMA
 from .._definitions.kinds import definition_from_strings
 from .._engine.session import quoted
@@ -69,13 +69,13 @@ class _CreateNamespace(Command):
         return Outcome()
 
 
-class _CreateEntry(Command):
+class _CreateTableOrView(Command):
     def __init__(self, target: _Target) -> None:
         self._target = target
 
     @abstractmethod
-    def _make(self, call: Call) -> tuple[Entry, int]:
-        """The new entry, known to work, and the row count to report."""
+    def _make(self, call: Call) -> tuple[TableOrView, int]:
+        """The new table or view, known to work, and the row count to report."""
 
     def _run(self, call: Call) -> Outcome:
         target, catalog = self._target, call.environment.catalog
@@ -83,13 +83,13 @@ class _CreateEntry(Command):
         full_name = TableName(*(TEMPORARY if target.temporary else namespace), target.name.table)
         if (found := catalog.find(full_name)) and self._keeps(found[1]):
             return Outcome()
-        entry, row_count = self._make(call)
+        defined, row_count = self._make(call)
         catalog.change(
-            target.name, lambda old: old if self._keeps(old) else entry, target.temporary
+            target.name, lambda old: old if self._keeps(old) else defined, target.temporary
         )
         return Outcome(row_count)
 
-    def _keeps(self, old: Entry | None) -> bool:
+    def _keeps(self, old: TableOrView | None) -> bool:
         if old is None or self._target.or_replace:
             return False
         if not self._target.if_not_exists:
@@ -97,7 +97,7 @@ class _CreateEntry(Command):
         return True
 
 
-class _CreateView(_CreateEntry):
+class _CreateView(_CreateTableOrView):
     def __init__(self, target: _Target, cursor: Cursor) -> None:
         super().__init__(target)
         names = cursor.names() if cursor.peek().keyword == "(" else ()
@@ -107,7 +107,7 @@ class _CreateView(_CreateEntry):
             columns = ", ".join(map(quoted, names))
             self._sql = f"SELECT * FROM ({self._sql}) AS {quoted(target.name.table)}({columns})"
 
-    def _make(self, call: Call) -> tuple[Entry, int]:
+    def _make(self, call: Call) -> tuple[TableOrView, int]:
         if self.parameter_names:
             raise InvalidArgument("a view cannot have parameters")
         request = Request(SqlQuery(self._sql))
@@ -115,7 +115,7 @@ class _CreateView(_CreateEntry):
         return View(self._sql, call.environment.catalog.current), -1
 
 
-class _CreateTable(_CreateEntry):
+class _CreateTable(_CreateTableOrView):
     def __init__(self, target: _Target, cursor: Cursor) -> None:
         super().__init__(target)
         self._columns = _optional_columns(cursor)
@@ -126,7 +126,7 @@ class _CreateTable(_CreateEntry):
     def _query(self, environment: Environment) -> Query:
         return SqlQuery(render(self._source))
 
-    def _make(self, call: Call) -> tuple[Entry, int]:
+    def _make(self, call: Call) -> tuple[TableOrView, int]:
         columns, label = self._columns, str(self._target.name)
         if not columns.types:
             rows = call.collect(self._query(call.environment), call.only_parameter_row())
@@ -141,7 +141,7 @@ class _CreateTable(_CreateEntry):
         return append_rows(table, rows, label), rows.num_rows
 
 
-class _CreateExternalTable(_CreateEntry):
+class _CreateExternalTable(_CreateTableOrView):
     def __init__(self, target: _Target, cursor: Cursor) -> None:
         super().__init__(target)
         self._columns = _optional_columns(cursor)
@@ -167,7 +167,7 @@ class _CreateExternalTable(_CreateEntry):
         if self._columns.defaults or self._columns.unique_keys:
             raise NotSupported("an external table cannot have defaults or keys")
 
-    def _make(self, call: Call) -> tuple[Entry, int]:
+    def _make(self, call: Call) -> tuple[TableOrView, int]:
         definition = definition_from_strings(self._paths, self._options)
         typed_keys = {name: kind for name, kind in self._keys.types.items() if kind}
         if self._columns.types or typed_keys:
@@ -182,7 +182,7 @@ class _CreateExternalTable(_CreateEntry):
             raise InvalidArgument(f"no folder of the table is named {key}=…", column=key)
         return definition, -1
 
-    def _describe(self, call: Call, definition: Entry) -> pa.Schema:
+    def _describe(self, call: Call, definition: TableOrView) -> pa.Schema:
         scratch, name = Catalog(), TableName(None, None, self._target.name.table)
         scratch.define(name, definition)
         environment = dataclasses.replace(call.environment, catalog=scratch)

@@ -1,6 +1,6 @@
 """DROP."""
 
-from .._catalog import Catalog, Entry, TableName, View
+from .._catalog import Catalog, TableName, TableOrView, View
 from .._errors import InvalidArgument, NotFound, NotSupported
 from .command import Call, Command, Outcome
 from .cursor import Cursor
@@ -36,7 +36,7 @@ class Drop(Command):
         else:
             raise NotFound(f"{self._kind.lower()} '{name}' not found")
 
-    def _remove(self, entry: Entry | None) -> None:
-        if entry is not None and isinstance(entry, View) != (self._kind == "VIEW"):
+    def _remove(self, defined: TableOrView | None) -> None:
+        if defined is not None and isinstance(defined, View) != (self._kind == "VIEW"):
             other = "TABLE" if self._kind == "VIEW" else "VIEW"
             raise InvalidArgument(f"{self._name} is a {other.lower()}; use DROP {other}")

@@ -4,7 +4,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from .._catalog import TEMPORARY, Entry, MemoryTable, TableName
+from .._catalog import TEMPORARY, MemoryTable, TableName, TableOrView
 from .._engine.handover import unsliced
 from .._errors import AlreadyExists, DriverError, InvalidData
 from .._execution import Environment
@@ -35,8 +35,8 @@ def ingest(
     if target is not None:
         rows = with_defaults(Call(environment, None, monitor), target, _fit(rows, target, name))
 
-    def add(entry: Entry | None) -> MemoryTable:
-        if (current := _target(entry, name, mode)) is None:
+    def add(defined: TableOrView | None) -> MemoryTable:
+        if (current := _target(defined, name, mode)) is None:
             return append_rows(MemoryTable(rows.slice(0, 0)), rows, str(name))
         return append_rows(current, _fit(rows, current, name), str(name))
 
@@ -44,12 +44,12 @@ def ingest(
     return int(rows.num_rows)
 
 
-def _target(entry: Entry | None, name: TableName, mode: Mode) -> MemoryTable | None:
+def _target(defined: TableOrView | None, name: TableName, mode: Mode) -> MemoryTable | None:
     """The table to append to, or None when a new one is to be made."""
-    if mode == "create" and entry is not None:
+    if mode == "create" and defined is not None:
         raise AlreadyExists(f"table '{name}' already exists")
-    if mode == "append" or (mode == "create_append" and entry is not None):
-        return as_memory_table(entry, name)
+    if mode == "append" or (mode == "create_append" and defined is not None):
+        return as_memory_table(defined, name)
     return None
 
 

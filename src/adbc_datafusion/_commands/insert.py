@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from .._catalog import Entry, MemoryTable
+from .._catalog import MemoryTable, TableOrView
 from .._engine.session import quoted
 from .._engine.settings import TARGET_PARTITIONS
 from .._errors import InvalidArgument
@@ -41,8 +41,8 @@ class Insert(Command):
         full_name, table = find_memory_table(environment.catalog, self._name)
         rows = with_defaults(call, table, self._rows(call, self._given_columns(table)))
 
-        def add(entry: Entry | None) -> MemoryTable:
-            current = as_memory_table(entry, self._name)
+        def add(defined: TableOrView | None) -> MemoryTable:
+            current = as_memory_table(defined, self._name)
             if self._overwrite:
                 current = dataclasses.replace(current, rows=empty_table(current.rows.schema))
             return append_rows(current, rows, str(self._name))

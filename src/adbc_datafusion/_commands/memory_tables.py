@@ -5,7 +5,7 @@ import dataclasses
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._catalog import Catalog, Entry, MemoryTable, TableName
+from .._catalog import Catalog, MemoryTable, TableName, TableOrView
 from .._errors import IntegrityViolation, InvalidArgument, NotFound, NotSupported
 
 _MAX_CHUNKS = 64
@@ -13,16 +13,16 @@ _SMALL_CHUNK_ROWS = 8192
 
 
 def find_memory_table(catalog: Catalog, name: TableName) -> tuple[TableName, MemoryTable]:
-    full_name, entry = catalog.find(name, any_case=True) or (name, None)
-    return full_name, as_memory_table(entry, name)
+    full_name, defined = catalog.find(name, any_case=True) or (name, None)
+    return full_name, as_memory_table(defined, name)
 
 
-def as_memory_table(entry: Entry | None, name: TableName) -> MemoryTable:
-    if entry is None:
+def as_memory_table(defined: TableOrView | None, name: TableName) -> MemoryTable:
+    if defined is None:
         raise NotFound(f"table '{name}' not found")
-    if not isinstance(entry, MemoryTable):
+    if not isinstance(defined, MemoryTable):
         raise NotSupported(f"only in-memory tables can be changed, and {name} is not; use COPY")
-    return entry
+    return defined
 
 
 def distinct_names(schema: pa.Schema) -> None:

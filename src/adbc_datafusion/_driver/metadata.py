@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from .._catalog import TEMPORARY, Catalog, Entry, TableName, View
+from .._catalog import TEMPORARY, Catalog, TableName, TableOrView, View
 from .._errors import InvalidArgument
 from .._types import sql_name
 
@@ -151,14 +151,16 @@ def objects(
             ]
         return row
 
-    def table_rows(catalog: str, schema: str, tables: Mapping[str, Entry]) -> list[dict[str, Any]]:
+    def table_rows(
+        catalog: str, schema: str, tables: Mapping[str, TableOrView]
+    ) -> list[dict[str, Any]]:
         return [
-            table_row(TableName(catalog, schema, table), _table_type(catalog, entry))
-            for table, entry in _matching(tables, table_like)
-            if types is None or _table_type(catalog, entry) in types
+            table_row(TableName(catalog, schema, table), _table_type(catalog, defined))
+            for table, defined in _matching(tables, table_like)
+            if types is None or _table_type(catalog, defined) in types
         ]
 
-    def schema_rows(catalog: str, schemas: Mapping[str, Mapping[str, Entry]]) -> list[Any]:
+    def schema_rows(catalog: str, schemas: Mapping[str, Mapping[str, TableOrView]]) -> list[Any]:
         return [
             (schema, None if depth == _SCHEMAS else table_rows(catalog, schema, tables))
             for schema, tables in _matching(schemas, schema_like)
@@ -217,8 +219,8 @@ def _union_array(union: pa.UnionType, members: list[int], values: Sequence[Any])
     )
 
 
-def _table_type(catalog: str, entry: Entry) -> str:
-    if isinstance(entry, View):
+def _table_type(catalog: str, defined: TableOrView) -> str:
+    if isinstance(defined, View):
         return _VIEW
     return _TEMPORARY_TABLE if catalog == TEMPORARY.catalog else _BASE_TABLE
 

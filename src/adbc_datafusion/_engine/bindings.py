@@ -27,7 +27,7 @@ class Binding(ABC):
     def frame(self, session: Session) -> Frame:
         """A scan of all the rows, with unqualified column names."""
 
-    def narrowed(self, columns: Collection[str]) -> "Binding":
+    def with_only(self, columns: Collection[str]) -> "Binding":
         """Only these columns will be read, and planning a very wide scan is slow."""
         return self
 
@@ -42,7 +42,7 @@ class BatchBinding(Binding):
     def frame(self, session: Session) -> Frame:
         return bridge_frame(session, self.schema, self.readers)
 
-    def narrowed(self, columns: Collection[str]) -> "BatchBinding":
+    def with_only(self, columns: Collection[str]) -> "BatchBinding":
         return replace(self, schema=pa.schema(f for f in self.schema if f.name in columns))
 
 
@@ -51,7 +51,7 @@ class MemoryBinding(Binding):
     table: pa.Table
 
     def frame(self, session: Session) -> Frame:
-        # The binding panics on a table with no batches.
+        # The wrapper panics on a table with no batches.
         batches = self.table.to_batches() or [empty_batch(self.table.schema)]
         return session.context.read_batches(list(map(for_engine, batches)))
 

@@ -19,7 +19,7 @@ _Feeder = Callable[[Callable[[], Iterator[pa.RecordBatch]], pa.Schema], Feed]
 def bridge_frame(session: Session, schema: pa.Schema, readers: Sequence[_Reader]) -> Frame:
     # With no fragment at all, ORDER BY fails.
     dataset = _Dataset(schema, readers or [_no_batches], session.feeder())
-    # The binding trusts a dataset to apply filters exactly, by pyarrow's rules for NaN and null,
+    # The wrapper trusts a dataset to apply filters exactly, by pyarrow's rules for NaN and null,
     # which are not DataFusion's. It cannot push a filter through `greatest`, an identity.
     barriers = [named_like(functions.greatest(column(field.name)), field) for field in schema]
     return session.context.read_table(dataset).select(*barriers)
@@ -81,7 +81,7 @@ class _Fragment:
 
 
 class _Dataset(pyarrow.dataset.Dataset):  # type: ignore[misc]
-    """The base class is only there for the binding's isinstance check, and stays uninitialised."""
+    """The base class is only there for the wrapper's isinstance check, and stays uninitialised."""
 
     def __init__(self, schema: pa.Schema, readers: Sequence[_Reader], feeder: _Feeder) -> None:
         self._schema = schema

@@ -1,7 +1,7 @@
 """Finds the correlated subqueries that DataFusion 55 turns into joins with other rows.
 
 It lifts the correlated condition out of the subquery, also past operators for which that changes
-the result. The binding cannot serialize or walk such plans, so this reads their printed form.
+the result. The wrapper cannot serialize or walk such plans, so this reads their printed form.
 """
 
 import re

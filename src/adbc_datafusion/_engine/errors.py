@@ -1,4 +1,4 @@
-"""Sorts the binding's errors, which are all text, into ADBC statuses."""
+"""Sorts the wrapper's errors, which are all text, into ADBC statuses."""
 
 import itertools
 import re

@@ -61,7 +61,7 @@ class Feed:
 def _checked(
     read: Callable[[], Iterator[pa.RecordBatch]], schema: pa.Schema, max_bytes: int
 ) -> Generator[pa.RecordBatch, None, None]:
-    # The binding passes a batch of the wrong type on unchecked, or panics.
+    # The wrapper passes a batch of the wrong type on unchecked, or panics.
     batches, is_nested = read(), any(kind.num_fields for kind in schema.types)
     try:
         for batch in batches:

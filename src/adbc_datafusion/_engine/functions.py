@@ -1,4 +1,4 @@
-"""The functions that every session has: the engine's own, and some of the binding's Spark ones."""
+"""The functions that every session has: the engine's own, and some of the wrapper's Spark ones."""
 
 import functools
 from typing import NamedTuple

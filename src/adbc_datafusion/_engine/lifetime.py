@@ -68,5 +68,5 @@ def _quiesce() -> None:
     deadline = time.monotonic() + _EXIT_WAIT_SECONDS
     while _held_by_engine and time.monotonic() < deadline:
         time.sleep(0.002)
-        SessionConfig()  # any call into the binding drops the references that its threads released
+        SessionConfig()  # any call into the wrapper drops the references that its threads released
     time.sleep(_EXIT_SETTLE_SECONDS)

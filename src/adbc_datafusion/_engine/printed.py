@@ -1,4 +1,4 @@
-"""A plan's printed form, as a tree. The binding shows subqueries in no other way for every plan."""
+"""A plan's printed form, as a tree. The wrapper shows subqueries in no other way for every plan."""
 
 import re
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ def split_list(text: str) -> list[str]:
     """At the commas outside brackets."""
     parts: list[str] = []
     depth = 0
-    for piece in text.split(", "):
-        parts.append(f"{parts.pop()}, {piece}" if depth > 0 else piece)
-        depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+    for item in text.split(", "):
+        parts.append(f"{parts.pop()}, {item}" if depth > 0 else item)
+        depth += sum(map(item.count, "([{")) - sum(map(item.count, ")]}"))
     return parts

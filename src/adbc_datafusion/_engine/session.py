@@ -34,7 +34,7 @@ Expression: TypeAlias = Expr
 
 
 class Session:
-    """Planning on it raises the binding's errors; `with session.errors:` makes them ours."""
+    """Planning on it raises the wrapper's errors; `with session.errors:` makes them ours."""
 
     def __init__(
         self,

@@ -113,7 +113,7 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 class _Waiting:
     """Waits for a batch in a way that can be cancelled.
 
-    The binding's blocking `next` cannot be interrupted, but its `__anext__` can. This poses as
+    The wrapper's blocking `next` cannot be interrupted, but its `__anext__` can. This poses as
     the event loop for that one call, so it works with or without a real loop on the thread.
     """
 
@@ -156,7 +156,7 @@ class _Waiting:
 
 
 class _Future:
-    """The part of `asyncio.Future` that the binding calls."""
+    """The part of `asyncio.Future` that the wrapper calls."""
 
     def __init__(self) -> None:
         self.outcome: Any = None

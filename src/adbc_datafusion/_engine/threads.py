@@ -23,7 +23,7 @@ _THREAD_BYTES = 2 * 2**20
 
 
 def start_engine() -> None:
-    """The binding makes its two pools at their first use, in the size that the environment says."""
+    """The wrapper makes its two pools at their first use, in the size that the environment says."""
     with contextlib.ExitStack() as restore:
         if _POOL_SIZE not in os.environ:
             os.environ[_POOL_SIZE] = str(core_count() + _spare_threads())

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from .._catalog import TEMPORARY, Entry, MemoryTable, TableName, View
+from .._catalog import TEMPORARY, MemoryTable, TableName, TableOrView, View
 from .._engine.settings import engine_settings
 from .._frontends.sql.dialect.functions.expand import function_rows
 from .._types import sql_name
@@ -17,11 +17,11 @@ _Rows: TypeAlias = Iterator[tuple[object, ...]]
 _NAME = ("table_catalog", "table_schema", "table_name")
 
 
-def _entries(environment: Environment) -> Iterator[tuple[TableName, Entry]]:
+def _tables_and_views(environment: Environment) -> Iterator[tuple[TableName, TableOrView]]:
     for catalog, schemas in environment.catalog.contents().items():
         for schema, tables in schemas.items():
-            for table, entry in tables.items():
-                yield TableName(catalog, schema, table), entry
+            for table, defined in tables.items():
+                yield TableName(catalog, schema, table), defined
 
 
 def _schemata(environment: Environment, columns_of: _ColumnsOf) -> _Rows:
@@ -30,19 +30,23 @@ def _schemata(environment: Environment, columns_of: _ColumnsOf) -> _Rows:
 
 
 def _tables(environment: Environment, columns_of: _ColumnsOf) -> _Rows:
-    for name, entry in _entries(environment):
+    for name, defined in _tables_and_views(environment):
         stored = "LOCAL TEMPORARY" if name.catalog == TEMPORARY.catalog else "BASE TABLE"
-        yield *name, "VIEW" if isinstance(entry, View) else stored
+        yield *name, "VIEW" if isinstance(defined, View) else stored
 
 
 def _views(environment: Environment, columns_of: _ColumnsOf) -> _Rows:
-    return ((*name, entry.sql) for name, entry in _entries(environment) if isinstance(entry, View))
+    return (
+        (*name, defined.sql)
+        for name, defined in _tables_and_views(environment)
+        if isinstance(defined, View)
+    )
 
 
 def _columns(environment: Environment, columns_of: _ColumnsOf) -> _Rows:
-    for name, entry in _entries(environment):
+    for name, defined in _tables_and_views(environment):
         # Describing a view of this very table would never end.
-        if isinstance(entry, View) and "information_schema" in entry.sql.lower():
+        if isinstance(defined, View) and "information_schema" in defined.sql.lower():
             continue
         for position, field in enumerate(columns_of(name), 1):
             yield *name, field.name, position, "YES" if field.nullable else "NO", sql_name(field)

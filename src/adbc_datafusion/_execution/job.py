@@ -51,7 +51,7 @@ class Job:
         engine = {key: value for key, value in self.settings.items() if key not in _PLANNER_ONLY}
         information = functools.partial(_information, environment, monitor)
         context = dataclasses.replace(
-            self._source_context(engine), peeked_rows=request.query.peeked_rows
+            self._source_context(engine), preview_rows=request.query.preview_rows
         )
         tables = Tables(environment.catalog, context, information)
         self.statement = Statement(

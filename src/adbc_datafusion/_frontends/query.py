@@ -75,7 +75,7 @@ class Query(ABC):
     selects_all: bool = False
     """It asks for all columns of something, whatever they are."""
 
-    peeked_rows: int | None = None
+    preview_rows: int | None = None
     """Its limit, when it only shows the first rows of a table."""
 
     depth: int = 0
@@ -86,4 +86,4 @@ class Query(ABC):
 
     @abstractmethod
     def plan(self, scope: Scope) -> Frame:
-        """May raise the binding's own errors."""
+        """May raise the wrapper's own errors."""

@@ -54,7 +54,7 @@ class Planned:
 
         @functools.cache
         def scan(key: str) -> Frame:
-            return bindings[key].narrowed(set(self.fields[key].names)).frame(session)
+            return bindings[key].with_only(set(self.fields[key].names)).frame(session)
 
         for name in self.effects.skipped:
             session.context.remove_optimizer_rule(name)

@@ -43,13 +43,11 @@ def survey(planned: Planned) -> Survey:
         for node in plans_in(plan):
             if isinstance(node, ListingScan) and node.paths[0] in key_by_url:
                 found.setdefault(key_by_url[node.paths[0]], []).append(node)
-        scans = {
-            key: _narrowed(planned.scans[key], planned.fields[key], found[key]) for key in found
-        }
+        scans = {key: _pruned(planned.scans[key], planned.fields[key], found[key]) for key in found}
     return Survey(planned.schema, scans, Explain(plan) if planned.explain else plan, key_by_url)
 
 
-def _narrowed(scan: Scan, schema: pa.Schema, nodes: list[ListingScan]) -> Scan:
+def _pruned(scan: Scan, schema: pa.Schema, nodes: list[ListingScan]) -> Scan:
     """A table that is scanned twice loses a split only when every scan rules it out."""
     terms = [all_of(list(map(PredicateReader(schema).read, node.filters))) for node in nodes]
     names = (node.projection.texts if node.projection else schema.names for node in nodes)

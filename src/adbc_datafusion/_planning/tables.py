@@ -75,10 +75,10 @@ class Tables:
             rows = self._information(name.table)
             return None if rows is None else self.add(f"table {name}", str(name), rows.rows)
         if found := catalog.find(name, relative_to, any_case):
-            full_name, entry = found
-            if isinstance(entry, View):
-                return entry
-            table = entry.rows if isinstance(entry, MemoryTable) else entry
+            full_name, defined = found
+            if isinstance(defined, View):
+                return defined
+            table = defined.rows if isinstance(defined, MemoryTable) else defined
             return self.add(f"table {json.dumps(full_name)}", name.table, table)
         looks_like_path = _PATH_LIKE.search(name.table) is not None
         may_be_path = paths == "any" or (paths == "evident" and looks_like_path)
@@ -90,19 +90,19 @@ class Tables:
                     raise
         return None
 
-    def add(self, key: str, label: str, entry: TableDefinition | pa.Table | Series) -> str:
+    def add(self, key: str, label: str, defined: TableDefinition | pa.Table | Series) -> str:
         if key not in self.sources:
-            if isinstance(entry, pa.Table):
-                self.sources[key] = MemorySource(entry)
-            elif isinstance(entry, Series):
-                self.sources[key] = SeriesSource.open(entry, (), self.context)
+            if isinstance(defined, pa.Table):
+                self.sources[key] = MemorySource(defined)
+            elif isinstance(defined, Series):
+                self.sources[key] = SeriesSource.open(defined, (), self.context)
             else:
-                source = open_source(entry, self.context)
+                source = open_source(defined, self.context)
                 if name := unsound_name(source.schema):
                     raise InvalidData(
                         f"{redact(label)}: the name {name} is not UTF-8, or holds a NUL"
                     )
                 self.sources[key] = source
-                self.secret_paths.update(path for path in entry.paths if redact(path) != path)
+                self.secret_paths.update(path for path in defined.paths if redact(path) != path)
             self.labels[key] = redact(label)
         return key

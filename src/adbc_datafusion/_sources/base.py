@@ -26,7 +26,7 @@ class SourceContext:
     """DataFusion's batch size. A source may yield larger batches, of a few megabytes."""
     time_zone: str = DEFAULTS[TIME_ZONE]
     memory_limit: int | None = None
-    peeked_rows: int | None = None
+    preview_rows: int | None = None
     """The limit of a statement that only shows the first rows of one table."""
 
 
@@ -126,7 +126,7 @@ class Source(ABC):
         """In file order, about one a file, without those that the predicate rules out."""
 
     def cut(self, split: Split, max_weight: int, scan: Scan) -> list[Split]:
-        """`split` in pieces of about `max_weight`, for fan-out. They too may be pruned."""
+        """`split` in parts of about `max_weight`, for fan-out. They too may be pruned."""
         return [split]
 
     @abstractmethod

@@ -115,8 +115,8 @@ class FileSource(Source):
     def bind(self, splits: Sequence[Split], scan: Scan) -> Binding:
         hands = 1 if scan.ordered else self._context.threads
         share = max(sum(split.weight for split in splits) // hands, _MIN_THREAD_BYTES)
-        pieces = [piece for split in splits for piece in self.cut(split, share, scan)]
-        runs = [pieces[hand::hands] for hand in range(min(hands, len(pieces)))]
+        cuts = [cut for split in splits for cut in self.cut(split, share, scan)]
+        runs = [cuts[hand::hands] for hand in range(min(hands, len(cuts)))]
         return BatchBinding(self.schema, [functools.partial(self._read, run) for run in runs])
 
     def _bounds(self, file: FileInfo, keys: hive.Keys, column: str) -> Bounds | None:

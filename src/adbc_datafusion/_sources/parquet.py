@@ -22,7 +22,7 @@ from .parquet_native import is_read_alike, is_scannable
 _SUFFIXES = (".parquet", ".parq", ".pq")
 # The engine reads every footer again for each statement, while we have them cached.
 _FEW_FILES = 16
-_PEEKED_FILES = 8
+_PREVIEW_FILES = 8
 
 
 class ParquetSource(ParquetFiles):
@@ -143,9 +143,9 @@ def _needed_footers(
     if definition.schema is not None:
         return read(urgent)
     names_columns = definition.types or definition.variant_columns
-    if context.peeked_rows and len(files) > 2 * _PEEKED_FILES and not (urgent or names_columns):
-        last = _PEEKED_FILES - 1
-        sample = read([files[(len(files) - 1) * n // last] for n in range(_PEEKED_FILES)])
+    if context.preview_rows and len(files) > 2 * _PREVIEW_FILES and not (urgent or names_columns):
+        last = _PREVIEW_FILES - 1
+        sample = read([files[(len(files) - 1) * n // last] for n in range(_PREVIEW_FILES)])
         if all(footer.layout.schema == sample[0].layout.schema for footer in sample):
             return sample
     return read(files)

@@ -2,14 +2,14 @@
 
 from .files import FileInfo, Folder, HalfPublished, Listing
 from .locations import is_url, redact
-from .names import PUBLISHING, STAGING, is_hidden
+from .names import PENDING, PUBLISHING, is_hidden
 from .settings import SETTINGS
 from .storage import Storage
 
 __all__ = [
+    "PENDING",
     "PUBLISHING",
     "SETTINGS",
-    "STAGING",
     "FileInfo",
     "Folder",
     "HalfPublished",

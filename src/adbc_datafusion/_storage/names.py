@@ -2,7 +2,7 @@
 
 import re
 
-STAGING = "_temporary-copy"
+PENDING = "_temporary-copy"
 """The hidden folder in which a COPY writes its files."""
 PUBLISHING = "_temporary-publishing"
 """The hidden folder that holds a record for as long as a COPY moves its files into place."""

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from .._errors import InvalidArgument
 from .._monitor import Monitor
-from .._storage import STAGING, Storage
+from .._storage import PENDING, Storage
 from .grouping import Groups, Spill
 from .output import Output
 
@@ -56,7 +56,7 @@ def _machine() -> str:
 def pending_folder(folder: str, job: str) -> str:
     if not _JOB_NAME.fullmatch(job):
         raise InvalidArgument(f"{job!r:.80} is not the name of a COPY's job")
-    return f"{folder}/{STAGING}/{job}"
+    return f"{folder}/{PENDING}/{job}"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from .._errors import DriverError, InvalidArgument, InvalidData, InvalidState, NotFound
 from .._monitor import Monitor
-from .._storage import PUBLISHING, STAGING, Storage, is_hidden, is_url
+from .._storage import PENDING, PUBLISHING, Storage, is_hidden, is_url
 from .pending import PENDING_SUFFIX, PendingFile, has_died, new_name, pending_folder, process_of
 from .replacing import check_below, replaced_files
 
@@ -60,7 +60,7 @@ class Target:
         """Mend what other runs have left. A row count says that this statement is then done."""
         if (rows := self._settle(reads_folder)) is not None:
             return rows
-        for job_folder in self.storage.list_folder(f"{self.folder}/{STAGING}").folders:
+        for job_folder in self.storage.list_folder(f"{self.folder}/{PENDING}").folders:
             if has_died(job_folder.rpartition("/")[2]):
                 self.storage.remove_tree(job_folder)
         if self._mode in ("error", "overwrite"):  # so as to refuse before the work, not after it
@@ -79,7 +79,7 @@ class Target:
 
     def discard(self, job: str) -> None:
         self._finishing.remove_tree(pending_folder(self.folder, job))
-        self._finishing.prune(f"{self.folder}/{STAGING}", self._existing or "/")
+        self._finishing.prune(f"{self.folder}/{PENDING}", self._existing or "/")
 
     def _publish(self, name: str, job: str, files: Sequence[PendingFile]) -> int:
         job_folder = pending_folder(self.folder, job)

@@ -82,7 +82,7 @@ def _context_with(rules: tuple[str, ...], settings: tuple[tuple[str, str], ...])
     return context
 
 
-# The binding cannot list them. A test compares this with what EXPLAIN VERBOSE shows.
+# The wrapper cannot list them. A test compares this with what EXPLAIN VERBOSE shows.
 OPTIMIZER_RULES = frozenset(
     (
         *DECORRELATION,

@@ -24,7 +24,7 @@ class Context:
     draft: Frame | None = None
     """The plan of the text as it was before the last stage of passes."""
     printed: str = ""
-    """The draft as text. The binding shows correlated subqueries in no other way."""
+    """The draft as text. The wrapper shows correlated subqueries in no other way."""
     refusal: DriverError | None = None
     """Raised once the text has been planned, so that its own mistakes are reported first."""
     text_for_names: str | None = None

@@ -22,7 +22,7 @@ from .dialect.result_names import name_results
 from .dialect.same_names import mark_same_names
 from .dialect.show import rewrite_show
 from .dialect.spellings import respell
-from .dialect.table_functions import bind_table_functions
+from .dialect.table_functions import register_table_functions
 from .dialect.variants import cast_variant_columns, rewrite_variants
 from .faults.distinct_from import bracket_distinct_from
 from .faults.limit_values import compute_limits
@@ -75,7 +75,7 @@ ON_READING: _OfText = (
 
 BEFORE_TABLES: _InContext = (
     (rewrite_variants, ""),
-    (bind_table_functions, "FROM DESCRIBE DESC"),
+    (register_table_functions, "FROM DESCRIBE DESC"),
     (_each(compute_limits), "LIMIT OFFSET"),
 )
 """After these, DataFusion's parser says which tables the text names."""

@@ -28,7 +28,7 @@ from .parameters import number_parameters
 _DESCRIBE = ("DESCRIBE", "DESC")
 _MAY_NAME_TABLES = frozenset(("FROM", "TABLE", *_DESCRIBE))
 _WILDCARDS = frozenset((before, "*") for before in ("SELECT", "DISTINCT", "ALL", ",", "."))
-_PEEK = re.compile(r"(SELECT (?!DISTINCT)[^()]* )?FROM \w+( \. \w+)*( \(\))?( AS)?( \w+)? LIMIT")
+_PREVIEW = re.compile(r"(SELECT (?!DISTINCT)[^()]* )?FROM \w+( \. \w+)*( \(\))?( AS)?( \w+)? LIMIT")
 
 
 class SqlQuery(Query):
@@ -48,7 +48,7 @@ class SqlQuery(Query):
         tokens, self.parameter_names = number_parameters(tokens)
         tree = nest(tokens)
         self.explain = _take_explain(tree)
-        self.peeked_rows = _peeked_rows(tree)
+        self.preview_rows = _preview_rows(tree)
         passes.run(passes.ON_READING, tree)
         self.depth = check_complexity(tree).plan_depth
         self._tokens = list(tree.tokens())
@@ -116,7 +116,7 @@ def _names_table(tokens: list[Token]) -> bool:
     return any(token.keyword in _MAY_NAME_TABLES for token in tokens)
 
 
-def _peeked_rows(statement: Group) -> int | None:
+def _preview_rows(statement: Group) -> int | None:
     """The limit of `SELECT columns FROM table LIMIT n`. Only the table may be a call."""
     shape = " ".join(
         ("(query)" if item.is_query else "()") if isinstance(item, Group) else item.keyword or "x"
@@ -124,7 +124,7 @@ def _peeked_rows(statement: Group) -> int | None:
     )
     last = statement.items[-1]
     is_count = isinstance(last, Token) and last.text.isdecimal() and len(last.text) < 10
-    return int(last.text) if is_count and _PEEK.fullmatch(shape) else None  # type: ignore[union-attr]
+    return int(last.text) if is_count and _PREVIEW.fullmatch(shape) else None  # type: ignore[union-attr]
 
 
 def _take_explain(statement: Group) -> str:

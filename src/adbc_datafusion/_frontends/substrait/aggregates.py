@@ -19,8 +19,8 @@ def aggregate(context: Context, rel: pb.AggregateRel) -> Rows:
     if not groupings and not rel.measures:
         raise invalid("an aggregate has neither groupings nor measures")
     keys = over.values(expressions)
-    calls = [over.call(entry.measure) for entry in rel.measures]
-    orders = [over.sort_keys(entry.measure.sorts) for entry in rel.measures]
+    calls = [over.call(member.measure) for member in rel.measures]
+    orders = [over.sort_keys(member.measure.sorts) for member in rel.measures]
     filters = [over.value(m.filter) if m.HasField("filter") else None for m in rel.measures]
 
     if context.unequated_references > unequated:
@@ -41,11 +41,11 @@ def aggregate(context: Context, rel: pb.AggregateRel) -> Rows:
     index, is_real = rows.columns[-2:] if several else (None, None)
 
     values = []
-    for entry, call, order, condition in zip(rel.measures, calls, orders, filters, strict=True):
+    for member, call, order, condition in zip(rel.measures, calls, orders, filters, strict=True):
         call.arguments = [names.get(argument.sql, argument) for argument in call.arguments]
         conditions = [names.get(c.sql, c).sql for c in (condition, is_real) if c is not None]
         invoke = Invocation(
-            is_distinct(entry.measure, call.name),
+            is_distinct(member.measure, call.name),
             tuple(SortKey(names[k.value.sql], k.direction) for k in order if k.value.sql in names),
             joined("AND", conditions) if conditions else None,
         )

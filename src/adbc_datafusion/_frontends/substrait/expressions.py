@@ -268,8 +268,8 @@ class Expressions:
             return types.make_struct(self.values(parts.fields), like)
         if name == "list":
             return types.make_list(self.values(parts.values))
-        keys = self.values(entry.key for entry in parts.key_values)
-        return types.make_map(keys, self.values(entry.value for entry in parts.key_values))
+        keys = self.values(member.key for member in parts.key_values)
+        return types.make_map(keys, self.values(member.value for member in parts.key_values))
 
     def _dynamic_parameter(self, parameter: pb.DynamicParameter) -> Value:
         for binding in self.context.plan.parameter_bindings:

@@ -40,15 +40,15 @@ def file_tables(
         return [_iceberg(chosen(source, "table_type")[1])]
     groups: dict[tuple[object, ...], list[tuple[str, int]]] = {}
     seen: Counter[str] = Counter()
-    for entry in source.items:
-        kind, path = chosen(entry, "path_type")
-        if entry.start:
-            raise unsupported(f"reading {redact(path)} from byte {entry.start} on")
+    for member in source.items:
+        kind, path = chosen(member, "path_type")
+        if member.start:
+            raise unsupported(f"reading {redact(path)} from byte {member.start} on")
         # A table holds a file once, so items that may overlap go into different ones.
         seen[path] += 1
         table = path if kind in ("uri_folder", "uri_path_glob") else None
-        way = ((table, seen[path]), *_options(entry, fields).items())
-        groups.setdefault(way, []).append((path, entry.length))
+        way = ((table, seen[path]), *_options(member, fields).items())
+        groups.setdefault(way, []).append((path, member.length))
     if not groups:
         raise invalid("local_files has no items")
     return [
@@ -60,15 +60,15 @@ def file_tables(
     ]
 
 
-def _options(entry: _Item, fields: list[pa.Field]) -> dict[str, str]:
-    kind = entry.WhichOneof("file_format")
+def _options(member: _Item, fields: list[pa.Field]) -> dict[str, str]:
+    kind = member.WhichOneof("file_format")
     if kind is None:
         return {}
     if kind in ("parquet", "arrow"):
         return {"format": kind}
     if kind != "text":
-        raise unsupported(f"the file format {entry.extension.type_url or kind}")
-    text = entry.text
+        raise unsupported(f"the file format {member.extension.type_url or kind}")
+    text = member.text
     characters = {"delimiter": text.field_delimiter, "quote": text.quote, "escape": text.escape}
     for name, character in characters.items():
         if len(character.encode()) > 1:

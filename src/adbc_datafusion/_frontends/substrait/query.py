@@ -72,7 +72,7 @@ class _ReadScope:
 
 def _root_index(plan: pb.Plan) -> int:
     """The other relations are subtrees that it may refer to."""
-    roots = [index for index, entry in enumerate(plan.relations) if entry.HasField("root")]
+    roots = [index for index, member in enumerate(plan.relations) if member.HasField("root")]
     if len(roots) > 1 or (not roots and len(plan.relations) > 1):
         raise unsupported("a plan with several results")
     if not roots and not plan.relations[0].HasField("rel"):
@@ -81,8 +81,8 @@ def _root_index(plan: pb.Plan) -> int:
 
 
 def _translate(plan: pb.Plan, index: int) -> tuple[Context, Rows]:
-    entry = plan.relations[index]
-    top, names = entry.root.input if entry.HasField("root") else entry.rel, entry.root.names
+    member = plan.relations[index]
+    top, names = member.root.input if member.HasField("root") else member.rel, member.root.names
     for replaces in _project_readings(plan):
         context = Context(plan, relation, replaces, subtree=index)
         rows = context.relation(top)

@@ -135,14 +135,14 @@ def _virtual_table(
 
 def _selected(context: Context, values: list[Value], select: _Mask.StructSelect) -> list[Value]:
     selected = []
-    for entry in select.struct_items:
-        value = item(values, entry.field, "field")
-        if entry.HasField("child"):
-            if not entry.child.HasField("struct") or not pa.types.is_struct(value.type):
+    for member in select.struct_items:
+        value = item(values, member.field, "field")
+        if member.HasField("child"):
+            if not member.child.HasField("struct") or not pa.types.is_struct(value.type):
                 raise unsupported("a read projection into a list or a map")
             fields = [types.struct_field(value, index) for index in range(value.type.num_fields)]
             with context.nested():
-                kept = types.make_struct(_selected(context, fields, entry.child.struct))
+                kept = types.make_struct(_selected(context, fields, member.child.struct))
             value = Value(f"(CASE WHEN {value} IS NOT NULL THEN {kept} END)", kept.type)
         selected.append(value)
     return selected

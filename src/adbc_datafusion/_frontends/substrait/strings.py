@@ -54,8 +54,8 @@ def _like(call: Call) -> Value:
     if escape == "\\":
         spelled = pattern.sql
     elif isinstance(pattern.constant, str):
-        pieces = f"{re.escape(escape)}(.)|\\\\" if escape else "()\\\\"
-        escaped = re.sub(pieces, lambda m: "\\" + (m[1] or "\\"), pattern.constant, flags=re.DOTALL)
+        parts = f"{re.escape(escape)}(.)|\\\\" if escape else "()\\\\"
+        escaped = re.sub(parts, lambda m: "\\" + (m[1] or "\\"), pattern.constant, flags=re.DOTALL)
         spelled = text(escaped).sql
     elif not escape:
         spelled = f"replace({pattern}, '\\', '\\\\')"

@@ -78,13 +78,13 @@ class EntryTable:
         return self.survey.files
 
     @property
-    def is_peeked(self) -> bool:
-        return self.survey.is_peeked(self.context)
+    def is_preview(self) -> bool:
+        return self.survey.is_preview(self.context)
 
     @property
     def fingerprint(self) -> Hashable:
         """Equal for as long as the same entries of unchanged files are chosen and sampled."""
-        return self.choice, tuple(self.files), self.is_peeked and self.context.peeked_rows
+        return self.choice, tuple(self.files), self.is_preview and self.context.preview_rows
 
     @read_once
     def key_fields(self) -> list[pa.Field]:

@@ -8,7 +8,7 @@ from ..._archive import Bundle, Entry
 from .. import hive
 from .entries import Entries, EntryTable
 from .entries_files import DataFile
-from .entries_survey import PEEKED_FILES, SAMPLE_BYTES, note_keys
+from .entries_survey import PREVIEW_FILES, SAMPLE_BYTES, note_keys
 
 _MAX_LATER_FILES = 32
 _BYTES_OF_A_LATER_FILE = 512 << 10
@@ -17,7 +17,7 @@ _BYTES_OF_A_LATER_FILE = 512 << 10
 class Sample:
     """All of a table's first 64 MiB, then the starts of some files spread over the rest.
 
-    For a peek at a remote table, it is only the first few files, and enough to hold its rows.
+    For a preview of a remote table, it is only the first few files, and enough to hold its rows.
     """
 
     def __init__(
@@ -34,9 +34,9 @@ class Sample:
         self._is_known, self._indexed, self._bundles = is_known, indexed, bundles
         self._table = table
         self._budget = math.inf if everything else SAMPLE_BYTES
-        self._is_peek = table.is_peeked and not everything
+        self._is_preview = table.is_preview and not everything
         self._lines = 0
-        """Counted only for a peek."""
+        """Counted only for a preview."""
         self._keys: dict[str, hive.Keys] = {}
         self.is_complete = True
         """Whether nothing was left out. It is known once `entries` has ended."""
@@ -44,17 +44,21 @@ class Sample:
     def entries(self) -> Entries:
         """An entry whose `chunks` stop early, perhaps inside a row, has `is_cut_short` set then."""
         table, count = self._table, 0
-        wanted_lines = table.context.peeked_rows or 0
+        wanted_lines = table.context.preview_rows or 0
         with contextlib.closing(self._ahead(table.files)) as files:
             for count, file in enumerate(files, 1):
                 if not self._is_known(file):
                     yield from self._within_budget(file)
-                if self._is_peek and count >= PEEKED_FILES and self._lines - count >= wanted_lines:
+                if (
+                    self._is_preview
+                    and count >= PREVIEW_FILES
+                    and self._lines - count >= wanted_lines
+                ):
                     self.is_complete = False
                 if not self.is_complete:
                     break
         table.survey.learn(self._keys.values(), table.context)
-        later = [f for f in table.files[count:] if not (self._is_peek or self._is_known(f))]
+        later = [f for f in table.files[count:] if not (self._is_preview or self._is_known(f))]
         # From the end, so that the last file, which is often the newest, is among them.
         later = later[:: -(len(later) // _MAX_LATER_FILES + 1)][::-1]
         with contextlib.closing(self._ahead(later)) as files:
@@ -92,5 +96,5 @@ class Sample:
 
     def _spend(self, size: int, text: memoryview | None) -> None:
         self._budget -= size
-        if self._is_peek and text is not None:
+        if self._is_preview and text is not None:
             self._lines += bytes(text).count(b"\n")

@@ -20,7 +20,7 @@ SAMPLE_BYTES = 64 << 20
 
 # So that a table of many tiny archives is sampled too, and not read whole.
 _COST_OF_OPENING = 64 << 10
-PEEKED_FILES = 8
+PREVIEW_FILES = 8
 """So many remote files are sampled, at least, for a statement that only asks for a few rows."""
 _MAX_NAMES_SHOWN = 20
 
@@ -55,13 +55,13 @@ class Survey:
         if len(self.archives) == len(self.files):
             _looked_at.get(self._question(context), lambda: tuple(keys))
 
-    def is_peeked(self, context: SourceContext) -> bool:
+    def is_preview(self, context: SourceContext) -> bool:
         """Whether a full sample would cost far more requests than the statement itself."""
-        is_remote = len(self.files) > PEEKED_FILES and is_url(self.files[0].file.path)
-        return is_remote and context.peeked_rows is not None and not self.thorough
+        is_remote = len(self.files) > PREVIEW_FILES and is_url(self.files[0].file.path)
+        return is_remote and context.preview_rows is not None and not self.thorough
 
     def _question(self, context: SourceContext) -> Hashable:
-        return self.archives, self.choice, self.thorough, self.is_peeked(context)
+        return self.archives, self.choice, self.thorough, self.is_preview(context)
 
 
 def survey_entries(
@@ -141,7 +141,7 @@ def _is_sole(names: Sequence[str | None], is_among_others: bool) -> bool:
 def _entry_keys(survey: Survey, context: SourceContext) -> tuple[hive.Keys, ...]:
     keys: dict[str, hive.Keys] = {}
     budget, thorough = SAMPLE_BYTES, survey.thorough
-    archives = survey.archives[: PEEKED_FILES if survey.is_peeked(context) else None]
+    archives = survey.archives[: PREVIEW_FILES if survey.is_preview(context) else None]
     for archive in context.storage.ahead(archives, lambda archive: archive.file):
         walk = replace(_walk(archive, survey.choice, context), bundles=True)
         with contextlib.closing(walk.entries()) as entries:

@@ -16,7 +16,7 @@ from .readers import KINDS, read_files
 TABLE_FUNCTIONS = frozenset((*FUNCTIONS, *KINDS))
 
 
-def bind_table_functions(group: Group, context: Context, in_from: bool = False) -> None:
+def register_table_functions(group: Group, context: Context, in_from: bool = False) -> None:
     """`in_from` is for brackets that stand where a table does."""
     old, keywords = group.items, operator_keywords(group.items)
     group.items = []
@@ -27,7 +27,7 @@ def bind_table_functions(group: Group, context: Context, in_from: bool = False) 
             is_call = False
             continue
         if isinstance(item, Group):
-            bind_table_functions(item, context, starts_table)
+            register_table_functions(item, context, starts_table)
         elif starts_table and item.kind == "word" and item.value in TABLE_FUNCTIONS:
             match old[index + 1 : index + 2]:
                 case [Group(is_parentheses=True, closer=Token()) as arguments]:

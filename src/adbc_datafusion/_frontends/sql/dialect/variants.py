@@ -45,9 +45,9 @@ _TYPE_ENDINGS = (
 
 @dataclass(eq=False)
 class _Rewritten(Group):
-    """Items without brackets that stand for `source`, and count as one operand."""
+    """Items without brackets that stand for `original`, and count as one operand."""
 
-    source: list[Token] = field(default_factory=list)
+    original: list[Token] = field(default_factory=list)
     read: _Read | None = None
     """If it is sure to give a variant: a variant and a path that give the same."""
 
@@ -118,7 +118,7 @@ class _Rewriter:
         if not isinstance(name, Token) or before in (".", "WITH", "RECURSIVE", "AS"):
             done.append(group)
         elif name.kind != "string" and name.value in FUNCTION_NAMES:
-            done[-1] = self._call(name.value, group, _source([name, group]))
+            done[-1] = self._call(name.value, group, _original([name, group]))
         elif name.keyword in _CASTS and "AS" in keywords[1:-1]:
             operand, kind = group.items[: (at := keywords.index("AS"))], group.items[at + 1 :]
             cast = self._casting(_CASTS[name.keyword], operand, kind, [name, group])
@@ -131,7 +131,7 @@ class _Rewriter:
             done += suffix
             return
         read = done[start:], fill(string_literal(_variant.format_path(steps)))
-        done[start:] = [self._get(Getter(LENIENT, "variant"), read, _source(read[0] + suffix))]
+        done[start:] = [self._get(Getter(LENIENT, "variant"), read, _original(read[0] + suffix))]
 
     def _cast(self, done: list[Item], suffix: list[Item]) -> None:
         operand = done[(start := _operand_start(done)) :]
@@ -148,22 +148,22 @@ class _Rewriter:
             if _OUR_TYPES.isdisjoint(_keywords(kind)) and not self._is_variant(operand):
                 return None
             read = self._plain(TO_VARIANT, [operand]), fill("'$'")
-        text = _text(_source(kind))
+        text = _text(_original(kind))
         while text.endswith("[]"):
             text = f"array<{text[:-2]}>"
-        return self._get(Getter.of(function, text), read, _source(written))
+        return self._get(Getter.of(function, text), read, _original(written))
 
-    def _call(self, name: str, group: Group, source: list[Token]) -> _Rewritten:
+    def _call(self, name: str, group: Group, original: list[Token]) -> _Rewritten:
         arguments = group.split_at_commas() if group.items else []
         if not all(arguments):
             raise InvalidArgument(f"SQL error: an argument is missing in a call of {name}")
         if name in (STRICT, LENIENT):
             texts = [self._constant(argument) for argument in arguments]
             getter = Getter.called(name, texts)
-            return self._get(getter, (arguments[0], arguments[1]), source)
+            return self._get(getter, (arguments[0], arguments[1]), original)
         call = self._plain(name, arguments)
         return _Rewritten(
-            None, call, None, source, (call, fill("'$'")) if name in _MAKERS else None
+            None, call, None, original, (call, fill("'$'")) if name in _MAKERS else None
         )
 
     def _plain(self, function: str, arguments: list[list[Item]]) -> list[Item]:
@@ -172,10 +172,12 @@ class _Rewriter:
         template = quoted(name) + "(arrow_typeof({x}))" if is_placeholder else name + "({x})"
         return fill(template, x=arguments[0])
 
-    def _get(self, getter: Getter, read: _Read, source: list[Token]) -> _Rewritten:
+    def _get(self, getter: Getter, read: _Read, original: list[Token]) -> _Rewritten:
         name = Token("quoted", quoted(self._functions.getter(getter)))
         call = [name, *fill("({variant}, {path})", variant=read[0], path=read[1])]
-        return _Rewritten(None, call, None, source, read if getter.type_name == "variant" else None)
+        return _Rewritten(
+            None, call, None, original, read if getter.type_name == "variant" else None
+        )
 
     def _constant(self, argument: list[Item]) -> str | None:
         if len(argument) > 1 or not isinstance(token := argument[0], Token):
@@ -187,7 +189,7 @@ class _Rewriter:
 
     def _is_variant(self, value: list[Item]) -> bool:
         match value:
-            case [Token(value="unnest"), Group(items=[_Rewritten(source=[name, *_])])]:
+            case [Token(value="unnest"), Group(items=[_Rewritten(original=[name, *_])])]:
                 return name.value in ("variant_elements", "variant_values")
             case [Token(value="coalesce"), Group() as arguments]:
                 return any(map(self._is_variant, arguments.split_at_commas()))
@@ -267,7 +269,7 @@ def _name_as_written(select: Select) -> None:
     """A result that was rewritten, and has no alias, gets its own text for one."""
     items = select.items
     names = {
-        part.stop: _text(_source(items[part]))
+        part.stop: _text(_original(items[part]))
         for part in select.parts("SELECT")
         if any(map(_is_rewritten, items[part]))
         and not (split_alias(items[part])[1] or is_wildcard(items[part]))
@@ -276,8 +278,8 @@ def _name_as_written(select: Select) -> None:
     for part in reversed(select.parts("ORDER")):
         ends = (at for at in range(part.start, part.stop) if items[at].keyword in AFTER_SORT_KEY)
         key = slice(part.start, next(ends, part.stop))
-        if (name := _text(source := _source(items[key]))) in names.values():
-            items[key] = [_Rewritten(None, fill(quoted(name)), None, source)]
+        if (name := _text(original := _original(items[key]))) in names.values():
+            items[key] = [_Rewritten(None, fill(quoted(name)), None, original)]
     for end, name in reversed(names.items()):
         items.insert(end, _Rewritten(None, fill("AS " + quoted(name))))
 
@@ -288,10 +290,10 @@ def _is_rewritten(item: Item) -> bool:
     )
 
 
-def _source(items: list[Item]) -> list[Token]:
+def _original(items: list[Item]) -> list[Token]:
     def written(item: Item | None) -> Iterator[Token]:
         if isinstance(item, _Rewritten):
-            yield from item.source
+            yield from item.original
         elif isinstance(item, Group):
             for part in (item.opener, *item.items, item.closer):
                 yield from written(part)

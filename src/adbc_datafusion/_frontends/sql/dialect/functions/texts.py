@@ -56,14 +56,14 @@ def printed(call: Call) -> str:
 
 
 def with_braces_filled(call: Call) -> str:
-    pieces = call.constant("format").split("{}")
-    if len(pieces) != len(call.arguments) - 1 or re.search("[{}]", "".join(pieces)):
+    parts = call.constant("format").split("{}")
+    if len(parts) != len(call.arguments) - 1 or re.search("[{}]", "".join(parts)):
         raise call.refusal("takes one plain {} for each value; for more, write printf")
     filled = (
-        f" || CAST({{value{number}}} AS varchar) || {string_literal(piece)}"
-        for number, piece in enumerate(pieces[1:])
+        f" || CAST({{value{number}}} AS varchar) || {string_literal(part)}"
+        for number, part in enumerate(parts[1:])
     )
-    return string_literal(pieces[0]) + "".join(filled)
+    return string_literal(parts[0]) + "".join(filled)
 
 
 def json_step(step: Token) -> str:
