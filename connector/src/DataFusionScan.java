@@ -76,9 +76,9 @@ final class DataFusionScan implements Batch, SupportsReportStatistics, SupportsR
 
   @Override
   public InputPartition[] planInputPartitions() {
-    String task = plan().get("task").toString();
+    String work = plan().get("work").toString();
     return Json.texts(plan().get("descriptors")).stream()
-        .map(descriptor -> new Partition(table.python(), task, descriptor))
+        .map(descriptor -> new Partition(table.python(), work, descriptor))
         .toArray(InputPartition[]::new);
   }
 

@@ -15,13 +15,11 @@ import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
-import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
 import org.apache.spark.sql.types.StructType;
 
 /** Passes on each of Spark's offers, and keeps those that Python accepts. */
-class DataFusionScanBuilder
-    implements SupportsPushDownV2Filters,
-        SupportsPushDownAggregates,
+abstract class DataFusionScanBuilder
+    implements SupportsPushDownAggregates,
         SupportsPushDownLimit,
         SupportsPushDownTopN,
         SupportsPushDownRequiredColumns {
@@ -39,24 +37,20 @@ class DataFusionScanBuilder
     try {
       return VariantScanBuilder.of(table);
     } catch (NoClassDefFoundError beforeSpark41) {
-      return new DataFusionScanBuilder(table);
+      return new PredicateScanBuilder(table);
     }
   }
 
-  @Override
-  public Predicate[] pushPredicates(Predicate[] offered) {
-    List<Predicate> refused = new ArrayList<>();
-    for (Predicate filter : offered) {
-      filters.add(filter);
-      if (mustWaitForOtherFilters(filter) || !offer(pushed.with("PushedFilters", filters))) {
-        refused.add(filters.remove(filters.size() - 1));
-      }
+  protected boolean offerFilter(Predicate filter) {
+    filters.add(filter);
+    boolean accepted = offer(pushed.with("PushedFilters", filters));
+    if (!accepted) {
+      filters.remove(filters.size() - 1);
     }
-    return refused.toArray(Predicate[]::new);
+    return accepted;
   }
 
-  @Override
-  public Predicate[] pushedPredicates() {
+  public Predicate[] pushedFilters() {
     return filters.toArray(Predicate[]::new);
   }
 
@@ -111,11 +105,5 @@ class DataFusionScanBuilder
     }
     pushed = answer.isObject() ? candidate.withSchema(Json.schema(answer)) : candidate;
     return true;
-  }
-
-  /** A strict cast of a variant can fail on rows that a filter which stays in Spark removes. */
-  private static boolean mustWaitForOtherFilters(Predicate filter) {
-    return !Settings.castsVariantsInScan()
-        && ExpressionJson.of(filter).findValues("strict").contains(BooleanNode.TRUE);
   }
 }

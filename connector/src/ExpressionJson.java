@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.List;
+import org.apache.spark.sql.connector.expressions.Cast;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
 import org.apache.spark.sql.connector.expressions.Literal;
@@ -33,6 +34,9 @@ final class ExpressionJson {
     if (expression instanceof GeneralScalarExpression call) {
       return call(call.name(), call);
     }
+    if (expression instanceof Cast cast) {
+      return call("cast", cast).set("type", Json.of(cast.dataType()));
+    }
     if (expression instanceof AggregateFunc) {
       return call(kind, expression);
     }
@@ -51,7 +55,7 @@ final class ExpressionJson {
     return node("column").set("path", Json.array(List.of(path), TextNode::valueOf));
   }
 
-  static JsonNode variantGet(
+  static ObjectNode variantGet(
       JsonNode variant, String path, DataType type, boolean strict, String zone) {
     ObjectNode node = node("variant_get").put("path", path).put("strict", strict);
     node.put("zone", zone == null ? Settings.zone() : Settings.zone(zone));

@@ -4,15 +4,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import org.apache.spark.sql.connector.read.InputPartition;
 
 /** All that goes to an executor: a descriptor in base64, and what to do with it, as JSON. */
-record Partition(String python, String task, String descriptor) implements InputPartition {
+record Partition(String python, String work, String descriptor) implements InputPartition {
   JsonNode request() {
     return Json.object()
         .put("call", "read")
         .put("descriptor", descriptor)
-        .set("task", Json.parse(task));
+        .set("work", Json.parse(work));
   }
 
-  /** The task holds the credentials of object stores. */
+  /** The work holds the credentials of object stores. */
   @Override
   public String toString() {
     return "a partition of the format datafusion";

@@ -1,10 +1,10 @@
 package adbc_datafusion.spark;
 
-import java.time.ZoneId;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -13,7 +13,8 @@ final class Settings {
   private Settings() {}
 
   static String python(CaseInsensitiveStringMap options) {
-    String ofEnvironment = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
+    String ofDriver = System.getenv().getOrDefault("PYSPARK_DRIVER_PYTHON", "python3");
+    String ofEnvironment = System.getenv().getOrDefault("PYSPARK_PYTHON", ofDriver);
     String ofSession = get("spark.datafusion.python", get("spark.pyspark.python", ofEnvironment));
     return options.getOrDefault("python", ofSession);
   }
@@ -30,15 +31,8 @@ final class Settings {
 
   /** A zone's name as Arrow knows it. */
   static String zone(String name) {
-    String id = ZoneId.of(name, ZoneId.SHORT_IDS).normalized().getId();
+    String id = DateTimeUtils.getZoneId(name).normalized().getId();
     return id.equals("Z") ? "UTC" : id;
-  }
-
-  /** Whether Spark's own reader would cast variants before it applies the filters. */
-  static boolean castsVariantsInScan() {
-    String key = "spark.sql.variant.pushVariantIntoScan";
-    return Boolean.parseBoolean(get(key, "true"))
-        && !Boolean.parseBoolean(get(key + ".deferCastError", "false"));
   }
 
   private static String get(String key, String otherwise) {

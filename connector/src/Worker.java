@@ -24,7 +24,7 @@ import org.apache.spark.scheduler.SparkListenerApplicationEnd;
  */
 final class Worker {
   /** Of the messages. It must equal PROTOCOL in worker.py. */
-  private static final String PROTOCOL = "1";
+  private static final String PROTOCOL = "2";
 
   private static final long IDLE_MINUTES = 5;
   private static final Map<String, Deque<Worker>> IDLE = new ConcurrentHashMap<>();

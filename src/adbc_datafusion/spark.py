@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["jar_path", "read_sql", "register"]
 
 _PYTHON = "spark.datafusion.python"
+_DEFER_CAST_ERRORS = "spark.sql.variant.pushVariantIntoScan.deferCastError"
 
 
 def jar_path() -> str:
@@ -28,14 +31,17 @@ def register(spark: SparkSession) -> None:
         The session, which may be one of Spark Connect. This package must also be installed
         where its driver and its executors run Python.
     """
+    if spark.conf.get(_DEFER_CAST_ERRORS, None) is None:
+        spark.conf.set(_DEFER_CAST_ERRORS, "true")  # so that a CASE or a filter guards a cast
     if not hasattr(spark, "_jvm"):
-        spark.addArtifact(jar_path())
+        _register_remotely(spark)
         return
     context: Any = spark.sparkContext
     if not spark.conf.get(_PYTHON, None):
         spark.conf.set(_PYTHON, context.pythonExec)
-    _add_to_driver(context._jvm, jar_path())
-    if Path(jar_path()).name not in context.getConf().get("spark.jars", ""):
+    if not _add_to_driver(context._jvm, jar_path()):
+        _register_python_source(spark, "its driver has no class loader that takes jars")
+    elif Path(jar_path()).name not in context._jsc.sc().listJars().mkString(" "):
         context._jsc.addJar(jar_path())
 
 
@@ -62,16 +68,43 @@ def read_sql(
     stmt_kwargs
         Statement options, such as filters and ``datafusion.files.min_partitions``.
     """
-    from ._spark.stages import query_frame  # the only part that imports PySpark
+    from ._spark.stages import query_frame  # which imports PySpark
 
     return query_frame(spark, query, tables, db_kwargs, stmt_kwargs)
 
 
-def _add_to_driver(jvm: Any, jar: str) -> None:
+def _register_remotely(spark: SparkSession) -> None:
+    from pyspark.errors import PySparkException
+
+    try:
+        spark.addArtifact(jar_path())
+    except PySparkException as refusal:
+        _register_python_source(spark, str(refusal))
+
+
+def _register_python_source(spark: SparkSession, reason: str) -> None:
+    from pyspark.errors import AnalysisException
+
+    from ._spark.python_source import PythonSource
+
+    zone = re.sub(r"^(GMT|UTC)(?=[+-])", "", spark.conf.get("spark.sql.session.timeZone") or "UTC")
+    try:
+        spark.dataSource.register(type("PythonSource", (PythonSource,), {"zone": zone}))
+    except AnalysisException as error:
+        if error.getCondition() != "DATA_SOURCE_ALREADY_EXISTS":  # as it started with the jar
+            raise
+    else:
+        message = f"Spark will push no work to 'datafusion', as it did not take the jar: {reason}"
+        warnings.warn(message, stacklevel=2)
+
+
+def _add_to_driver(jvm: Any, jar: str) -> bool:
     """To the class loader that holds ``--jars``. ADD JAR would reach only the calling thread."""
     loaders = [jvm.Thread.currentThread().getContextClassLoader()]
     while (parent := loaders[-1].getParent()) is not None:
         loaders.append(parent)
     mutable = jvm.org.apache.spark.util.MutableURLClassLoader._java_lang_class
-    outermost = next(loader for loader in reversed(loaders) if mutable.isInstance(loader))
-    outermost.addURL(jvm.java.net.URL(Path(jar).as_uri()))
+    outermost = next(filter(mutable.isInstance, reversed(loaders)), None)
+    if outermost is not None:
+        outermost.addURL(jvm.java.net.URL(Path(jar).as_uri()))
+    return outermost is not None

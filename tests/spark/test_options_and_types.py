@@ -157,7 +157,7 @@ def test_a_users_schema(read, tmp_path):
         scan("a.parquet", "more bigint")
 
 
-@pytest.mark.parametrize("zone", ["America/New_York", "GMT+05:30", "UTC"])
+@pytest.mark.parametrize("zone", ["America/New_York", "GMT+5:30", "UTC"])
 @pytest.mark.parametrize("kind", ["csv", "json"])
 def test_folder_keys_and_local_times_are_sparks(spark, read, configure, tmp_path, kind, zone):
     configure("spark.sql.session.timeZone", zone)
@@ -169,6 +169,13 @@ def test_folder_keys_and_local_times_are_sparks(spark, read, configure, tmp_path
     schema = "at timestamp, k int"
     theirs = spark.read.schema(schema).option("header", True).load(str(tmp_path), kind)
     assert rows(read().schema(schema).load(str(tmp_path))) == rows(theirs)
+
+
+def test_a_zone_that_only_java_knows_is_read_as_utc(read, configure, tmp_path):
+    configure("spark.sql.session.timeZone", "+05:30:15")
+    (tmp_path / "a.csv").write_text("at\n1970-01-01 00:00:07\n")
+    frame = read().schema("at timestamp").load(str(tmp_path))
+    assert rows(frame.selectExpr("unix_seconds(at)")) == [(7,)]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,9 @@ def events(spark, tmp_path_factory):
     text = """'{"n": ' || id || ', "mixed": ' || if(id % 2 = 0, string(id), '"x"')
         || ', "long": "' || sha2(string(id), 512) || '"}'"""
     frame = spark.range(2000).selectExpr("id", f"if(id = 7, NULL, parse_json({text})) AS v")
-    frame.selectExpr("*", "struct(v) AS holder").coalesce(1).write.parquet(path)
+    frame.selectExpr("*", "if(id = 8, NULL, struct(id, v, v AS w)) AS holder").coalesce(
+        1
+    ).write.parquet(path)
     return path
 
 
@@ -68,9 +70,9 @@ def test_few_rows_cross_for_a_limit_a_top_n_and_an_aggregate(trips):
     assert [row.day for row in top.collect()] == [0, 1]
     assert "PushedLimit: 3" in plan_of(trips.limit(3))
     calls = ["count(*)", "sum(day)", "min(fare)", "max(fare)", "avg(fare)", "avg(day)", "avg(n)"]
-    totals = trips.selectExpr(calls)
+    totals = trips.selectExpr(*calls, "avg(double(n))")
     assert scan_metrics(totals)["numOutputRows"] == 4
-    assert tuple(totals.first()) == (400, 600, 0, 99, 49.5, 1.5, 49.5)
+    assert tuple(totals.first()) == (400, 600, 0, 99, 49.5, 1.5, 49.5, 49.5)
 
 
 def test_a_small_table_is_broadcast_and_its_keys_skip_files(read, trips, configure, tmp_path):
@@ -115,7 +117,8 @@ def test_sums_that_overflow_end_as_in_spark(spark, read, configure, tmp_path, an
     assert "PushedAggregates" in plan_of(sums)
     assert tuple(sums.first()) == (None, 10 * most, most, 10)
     assert tuple(frame.selectExpr("sum(narrow)").first()) == (9000,)
-    assert tuple(frame.selectExpr("avg(big)").first()) == (2.0**62,)
+    assert frame.selectExpr("avg(big)").first()[0] == 2.0**62
+    assert frame.selectExpr("avg(double(big))").first()[0] == 2.0**62
     if ansi:
         with pytest.raises(ArithmeticException, match="ARITHMETIC_OVERFLOW"):
             frame.selectExpr("sum(big)").first()
@@ -133,32 +136,47 @@ def test_variant_paths_read_only_their_leaves(spark, read, configure, events):
     assert "PushedVariantPaths" in plan_of(ask(ours))
     whole = scan_metrics(ours.select("v"))["bytes_read"]
     assert scan_metrics(ask(ours))["bytes_read"] < whole / 3
-    counted = ours.where("variant_get(v, '$.n', 'int') > 1989").selectExpr("count(*)")
+    counted = ours.where("v:n::int > 1989").selectExpr("count(v:mixed::string)")
     metrics = scan_metrics(counted)
     assert (counted.first()[0], metrics["numOutputRows"]) == (10, 1)
     assert metrics["bytes_read"] < whole / 3
 
 
-def test_whole_and_nested_variants_beside_paths(spark, read, events):
-    for uses in [
+@pytest.mark.parametrize(
+    "uses",
+    [
         ["to_json(v)", "variant_get(v, '$.n', 'string')", "to_json(variant_get(v, '$.mixed'))"],
-        ["variant_get(holder.v, '$.n', 'int')", "variant_get(v, '$.n', 'tinyint') IS NULL"],
-        [
-            "try_variant_get(v, '$', 'struct<n: int>')",
-            "try_variant_get(v, '$', 'map<string, int>')",
-        ],
+        ["variant_get(holder.v, '$.n', 'int')", "holder.v IS NULL", "holder IS NULL", "holder.id"],
+        ["try_variant_get(holder.w, '$.mixed', 'int')", "to_json(holder.v)", "v:n::tinyint"],
+        ["try_variant_get(v, '$', 'struct<n: int>')", "try_cast(v AS map<string, int>)"],
+    ],
+)
+def test_whole_and_nested_variants_beside_paths(spark, read, events, uses):
+    ours, theirs = (f.where("id < 10") for f in (read().load(events), spark.read.parquet(events)))
+    assert "PushedVariantPaths" in plan_of(ours.selectExpr(uses))
+    assert ours.selectExpr(uses).collect() == theirs.selectExpr(uses).collect()
+
+
+def test_a_strict_cast_fails_only_on_the_rows_that_reach_it(read, events):
+    frame, cast = read().load(events), "variant_get(v, '$.mixed', 'int')"
+    for guarded in [
+        frame.where(f"id % 2 = 0 AND {cast} > 1990").select("id"),
+        frame.where("string(id) RLIKE '[02468]$' AND v:mixed::int > 1990").select("id"),
+        frame.where("id % 2 = 0 AND id > 1990").selectExpr(cast),
+        frame.where("id > 1990").selectExpr(f"CASE WHEN id % 2 = 0 THEN {cast} END AS n").dropna(),
+        frame.where("id % 2 = 0 AND id > 1990").selectExpr("(v::struct<mixed: int>).mixed"),
     ]:
-        ours, theirs = (
-            f.where("id < 9") for f in (read().load(events), spark.read.parquet(events))
-        )
-        theirs = theirs.localCheckpoint()  # whose reader would cast the rows that it filters out
-        assert ours.selectExpr(uses).collect() == theirs.selectExpr(uses).collect()
+        assert sorted(row[0] for row in guarded.collect()) == [1992, 1994, 1996, 1998]
+    with pytest.raises(PySparkException, match="INVALID_VARIANT_CAST"):
+        frame.selectExpr(cast).collect()
 
 
-def test_a_strict_cast_sees_only_guarded_rows_where_sparks_reader_does(read, configure, events):
-    cast = "variant_get(v, '$.mixed', 'int') > 1990"
-    assert read().load(events).where(f"id IN (1992, 1994) AND {cast}").count() == 2
-    with pytest.raises(PySparkException, match=r'mixed|"x"'):
-        read().load(events).where(f"id % 2 = 0 AND {cast}").count()
-    configure("spark.sql.variant.pushVariantIntoScan.deferCastError", True)
-    assert read().load(events).where(f"id % 2 = 0 AND {cast}").count() == 4
+def test_the_filters_that_spark_keeps_stay_in_their_order(read, configure, tmp_path):
+    configure("spark.sql.ansi.enabled", True)
+    pq.write_table(pa.table({"s": ["7", "x", "3"]}), tmp_path / "a.parquet")
+    assert read().load(str(tmp_path)).where("s RLIKE '^[0-9]+$' AND int(s) > 5").count() == 1
+
+
+def test_a_pushed_filter_guards_a_pushed_cast(read, configure, events):
+    frame = read().load(events).where("id IN (1992, 1994) AND v:mixed::int > 1990")
+    assert (left_to_spark(frame), frame.count()) == ([], 2)

@@ -66,6 +66,9 @@ LITERALS = {f"`{name}`": literals for name, (_, _, literals) in COLUMNS.items()}
     "r.deep.d": COLUMNS["d"][2],
     "variant_get(v, '$.k', 'int')": ["1", "2"],
     "variant_get(v, '$.t', 'string')": ["'a'", "'é'"],
+    "v:x::string": ["'1.5'", "'3'"],
+    "v:k::bigint": ["1", "2"],
+    "double(big)": ["1", "9223372036854775807"],
     "variant_get(v, '$.x', 'double')": COLUMNS["d"][2],
     "variant_get(v, '$.at', 'timestamp')": COLUMNS["at"][2],
     "try_variant_get(v, '$.mixed', 'bigint')": ["7", "0"],
@@ -124,7 +127,7 @@ def condition(rng, values, depth=0):
 
 
 def query(rng, has_variants):
-    values = [value for value in VALUES if has_variants or "variant" not in value]
+    values = [value for value in VALUES if has_variants or not value.startswith(("v", "try_v"))]
     where = f"WHERE {condition(rng, values)}" if rng.random() < 0.7 else ""
     some = rng.sample(values, 2)
     kind = rng.choice(["rows", "top", "groups", "groups"])

@@ -14,6 +14,8 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException, PythonException
 from support.spark import workers_of
 
+from adbc_datafusion._spark.worker import PROTOCOL
+
 ENDLESS = "SELECT value FROM generate_series(1, 1000000000000000)"
 WORKER = [sys.executable, "-m", "adbc_datafusion._spark.worker"]
 
@@ -77,7 +79,7 @@ def test_a_task_over_many_partitions_needs_one_worker(read, tmp_path):
 
 def test_the_socket_is_its_owners_and_goes_with_the_worker_when_its_input_ends():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([*WORKER, "1"], **pipes, text=True, umask=0) as worker:
+    with subprocess.Popen([*WORKER, PROTOCOL], **pipes, text=True, umask=0) as worker:
         socket = Path(worker.stdout.readline().strip().removeprefix("listening on "))
         modes = [stat.S_IMODE(path.stat().st_mode) for path in (socket, socket.parent)]
         assert (modes, socket.stat().st_uid) == ([0o600, 0o700], os.getuid())

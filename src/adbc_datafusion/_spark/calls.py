@@ -7,14 +7,16 @@ from typing import Any, get_args
 
 from .. import filters
 from .._client.workers import Worker
+from .._engine.settings import TIME_ZONE
+from .._execution import check_setting
 from .._monitor import Count
 from .._partitions.descriptor import open_descriptor
 from ..options import StatementOptions, TuningOptions
 from .client import Client
 from .expressions import MeansSomethingElse
 from .pushdown import Pushdown
+from .scan_work import ScanWork
 from .table import Table
-from .task import Task
 from .types import SparkType
 
 _METRICS = [name for name in get_args(Count) if name.endswith(("_read", "_skipped"))]
@@ -23,6 +25,12 @@ _METRICS = [name for name in get_args(Count) if name.endswith(("_read", "_skippe
 def load(
     options: Mapping[str, str], schema: SparkType | None, zone: str, parallelism: int
 ) -> dict[str, Any]:
+    warnings = []
+    try:
+        check_setting(TIME_ZONE, zone)
+    except ValueError:
+        warnings.append(f"times that name no zone are read as UTC, since {zone} is an unknown zone")
+        zone = "UTC"
     table = Table.load(options, schema, zone, parallelism)
     return {
         "table": table.to_json(),
@@ -30,6 +38,7 @@ def load(
         "schema": table.schema,
         "distinct_names": table.has_distinct_names(),
         "metrics": _METRICS,
+        "warnings": warnings,
     }
 
 
@@ -56,27 +65,27 @@ def plan(table: Mapping[str, Any], pushdown: Mapping[str, Any]) -> dict[str, Any
     descriptors, schema, metrics = read.partitions(pruning, pushed.selects_all)
     if schema.names != found.names or schema.types != found.types:
         raise ValueError("the files' columns have changed since load(); load them again")
-    task = Task(
+    work = ScanWork(
         dict(Worker.like(read.database, read.paths).db_kwargs),
         max(1, int(loaded.defaults[TuningOptions.MIN_PARTITIONS]) // len(descriptors)),
         *pushed.queries(where=pushed.condition if limited else ""),
         pushed.schema,
-        pushed.sources,
+        pushed.origins,
         loaded.columns.zone,
     )
     return {
         "descriptors": [base64.b64encode(descriptor).decode() for descriptor in descriptors],
-        "task": vars(task),
+        "work": vars(work),
         # A query's result can be much larger than its tables.
         "bytes": sum(_weights(descriptors)) if read.paths else None,
         **_report(metrics, [name for name in _METRICS if name.endswith("_skipped")]),
     }
 
 
-def read(client: Client, task: Mapping[str, Any], descriptor: str) -> dict[str, Any]:
-    work = Task(**task)
-    with work.open(base64.b64decode(descriptor)) as statement, client.cancels(statement):
-        for batch in work.batches(statement):
+def read(client: Client, work: Mapping[str, Any], descriptor: str) -> dict[str, Any]:
+    scan = ScanWork(**work)
+    with scan.open(base64.b64decode(descriptor)) as statement, client.cancels(statement):
+        for batch in scan.batches(statement):
             client.send_batch(batch)
         return _report(statement.get_option(StatementOptions.METRICS), _METRICS)
 

@@ -67,11 +67,23 @@ class Translator:
         self._zone = table.read().database[TIME_ZONE]
 
     def value(self, node: Expression) -> Value:
-        if node["op"] == "column":
-            return self._column(*node["path"])
-        if node["op"] == "variant_get":
-            return self._variant_get(node)
+        match node:
+            case {"op": "column", "path": names}:
+                return self.column(*names)
+            case {"op": "variant_get"}:
+                return self._variant_get(node)
+            case {"op": "cast", "args": [{"op": "variant_get", "type": "variant"} as call]}:
+                return self._variant_get(call | {"type": node["type"], "strict": True})  # v:a::int
+            case {"op": "cast", "type": "double", "args": [argument]}:
+                if types.is_signed_integer((value := self.value(argument)).kind):
+                    return Value(cast(value.sql, pa.float64()), pa.field("", "double"), "double")
         raise MeansSomethingElse
+
+    def cast_failures(self, lenient: Expression) -> str:
+        """As text, the values for which a `try_variant_get` gives null in place of an error."""
+        value = self.value(lenient).comparable()  # In a list or struct, only the part is null.
+        text = self.value(lenient | {"type": "string"})
+        return f"CASE WHEN {value.sql} IS NULL THEN {text.sql} END"
 
     def condition(self, node: Expression) -> str:
         """SQL that is true, false and null where Spark's predicate is."""
@@ -108,7 +120,7 @@ class Translator:
         keys = sorted((k for k in keys if k["value"]), key=lambda k: Decimal(k["value"]))
         return f"{_compare(value, '>=', keys[0])} AND {_compare(value, '<=', keys[-1])}"
 
-    def _column(self, name: str, *nested: str) -> Value:
+    def column(self, name: str, *nested: str) -> Value:
         wanted, field = self._table.column(name)
         if field is None:
             raise MeansSomethingElse

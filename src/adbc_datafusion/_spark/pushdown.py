@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -10,10 +10,13 @@ from .._engine.session import quoted
 from .._planning.narrowing import PARTITION_TABLE
 from .aggregates import partial, unsafe_to_average
 from .casts import NoSpelling, cast, only_fields
-from .expressions import MeansSomethingElse, Translator
+from .expressions import Expression, MeansSomethingElse, Translator
+from .scan_work import Origin
 from .table import Table
-from .task import Source
 from .types import SparkType, arrow_type, spark_struct
+
+_Names: TypeAlias = tuple[str, ...]
+"""A column's name, and then those of fields within it."""
 
 _MAX_CONDITION_LENGTH = 2**20
 _MAX_CONNECTIVES = 200
@@ -30,10 +33,13 @@ class Pushdown:
         self._one_row_each: list[str] = []
         self._clauses: list[str] = []
         self.schema: SparkType = pushed["schema"]
-        self.sources: list[Source] = []
+        self.origins: list[Origin] = []
         unsafe = (unsafe_to_average(node, translator) for node in pushed.get("PushedAverages", ()))
         self.must_not_occur = " OR ".join(filter(None, unsafe))
         """A condition that the files' statistics have to rule out, or empty."""
+        self._variant_paths: dict[_Names, list[Expression]] = {}
+        for call in pushed.get("PushedVariantPaths", ()):
+            self._variant_paths.setdefault(tuple(call["args"][0]["path"]), []).append(call)
 
         self._conditions: list[str] = []
         for node in pushed.get("PushedFilters", ()):
@@ -45,9 +51,9 @@ class Pushdown:
         if "PushedAggregates" in pushed:
             self._aggregate(pushed)
         elif table.has_distinct_names():
-            self._project(pushed.get("PushedVariantPaths", {}))
+            self.origins = [self._origin((f["name"],), f["type"]) for f in self.schema["fields"]]
         else:
-            self.sources = list(table.columns.positions)
+            self.origins = list(table.columns.positions)
         if keys := [self._sort_key(order) for order in pushed.get("PushedOrder", ())]:
             self._clauses.append(f"ORDER BY {', '.join(keys)}")
         if "PushedLimit" in pushed:
@@ -63,7 +69,7 @@ class Pushdown:
         return not self._table.has_distinct_names() or self._selected == list(map(quoted, names))
 
     def queries(self, where: str) -> tuple[str, str | None]:
-        """The `sql` of a `Task` and its `unaggregated_sql`."""
+        """The `sql` of a `ScanWork` and its `unaggregated_sql`."""
         source = f"FROM {PARTITION_TABLE}" + (f" WHERE {where}" if where else "")
         columns = "*" if self.selects_all else _select_list(self._selected)
         sql = " ".join([f"SELECT {columns} {source}", *self._clauses])
@@ -82,23 +88,32 @@ class Pushdown:
         self._selected.append(sql)
         return len(self._selected) - 1
 
-    def _project(self, variant_paths: Mapping[str, Any]) -> None:
-        for wanted in self.schema["fields"]:
-            name = wanted["name"]
-            whole, field = self._table.column(name)
-            if name in variant_paths:
-                if any(len(call["args"][0]["path"]) > 1 for call in variant_paths[name]):
-                    raise MeansSomethingElse  # The driver reads a variant in a struct whole.
-                values = [self._translator.value(call).sql for call in variant_paths[name]]
-                assert field is not None
-                is_null = f"{quoted(field.name)} IS NULL"
-                self.sources.append([self._select(sql) for sql in (is_null, *values)])
-            elif field is None:
-                self.sources.append(None)
-            elif wanted["type"] == whole["type"]:
-                self.sources.append(self._select(quoted(field.name)))
-            else:
-                self.sources.append(self._select(_pruned(field, wanted["type"])))
+    def _origin(self, names: _Names, wanted: SparkType) -> Origin:
+        """Of a column, or of a field of a struct that holds a variant whose paths are pushed."""
+        if any(variant[: len(names)] == names for variant in self._variant_paths):
+            is_null = self._select(f"{self._translator.column(*names).sql} IS NULL")
+            if calls := self._variant_paths.get(names):
+                return [is_null, *map(self._select, self._extractions(calls))]
+            fields = wanted["fields"]
+            return [is_null, *(self._origin((*names, f["name"]), f["type"]) for f in fields)]
+        if len(names) > 1:
+            return self._select(self._translator.column(*names).sql)
+        whole, field = self._table.column(*names)
+        if field is None:
+            return None
+        is_whole = wanted == whole["type"]
+        return self._select(quoted(field.name) if is_whole else _pruned(field, wanted))
+
+    def _extractions(self, calls: list[Expression]) -> list[str]:
+        """Spark can ask for the values that a strict cast fails on, and raise the error itself."""
+        deferred = {call.get("errors_of") for call in calls}
+        calls = [c | {"strict": False} if at in deferred else c for at, c in enumerate(calls)]
+        return [
+            self._translator.cast_failures(calls[call["errors_of"]])
+            if "errors_of" in call
+            else self._translator.value(call).sql
+            for call in calls
+        ]
 
     def _aggregate(self, pushed: Mapping[str, Any]) -> None:
         translator = self._translator
@@ -109,7 +124,7 @@ class Pushdown:
             raise MeansSomethingElse
         columns = [(each.sql, each.spark_type) for each in keys]
         columns += [(each.sql, each.spark_type) for each in partials]
-        self.sources = [self._select(sql) for sql, _ in columns]
+        self.origins = [self._select(sql) for sql, _ in columns]
         self.schema = spark_struct([(f"c{at}", kind) for at, (_, kind) in enumerate(columns)])
         if keys:
             self._clauses.append(f"GROUP BY {', '.join(dict.fromkeys(key.sql for key in keys))}")

@@ -123,7 +123,7 @@ def convert(array: pa.Array, source: pa.Field, target: pa.DataType, column: str)
         return pa.nulls(len(array), target)
     if is_spark_variant(target):
         if not is_variant(source):
-            raise _unreadable(column, source.type, "variant")
+            raise _unreadable(column, source.type, "variant; see the option 'variant_columns'")
         return _variant(array, target)
     if array.type.equals(target, check_metadata=True):
         return array
@@ -152,7 +152,7 @@ def position_of(name: str, names: list[str]) -> int | None:
 
 
 def _convert_nested(array: pa.Array, target: pa.DataType, column: str) -> pa.Array:
-    sources = child_fields(array.type)
+    origins = child_fields(array.type)
     shell, children = take_apart(array)
     converted = []
     for index, wanted in enumerate(child_fields(target)):
@@ -160,7 +160,7 @@ def _convert_nested(array: pa.Array, target: pa.DataType, column: str) -> pa.Arr
         converted.append(
             pa.nulls(len(array), wanted.type)
             if at is None
-            else convert(children[at], sources[at], wanted.type, f"{column}.{wanted.name}")
+            else convert(children[at], origins[at], wanted.type, f"{column}.{wanted.name}")
         )
     return put_together(shell, target, converted)
 

@@ -14,7 +14,7 @@ from typing import Any
 from . import calls
 from .client import Client
 
-PROTOCOL = "1"
+PROTOCOL = "2"
 """Of the messages. It must equal PROTOCOL in `Worker.java`."""
 
 

@@ -16,15 +16,15 @@ from ..options import StatementOptions, core_count
 from .times import INSTANT, instants
 from .types import SparkType, Unreadable, arrow_schema, convert
 
-Source: TypeAlias = int | list[int] | None
+Origin: TypeAlias = "int | list[Origin] | None"
 """The column of the SQL's result that fills one of Spark's, or None for nulls.
 
-A list makes a struct of variant paths: whether the variant is null, and then each field.
+A list makes a struct, such as one of variant paths: whether it is null, and then each field.
 """
 
 
 @dataclass(frozen=True)
-class Task:
+class ScanWork:
     """The same for all partitions of a scan. It travels as JSON."""
 
     database: dict[str, Any] = field(repr=False)
@@ -38,7 +38,7 @@ class Task:
     Spark then adds the rows up itself, and fails, wraps round or gives null by its own rules.
     """
     schema: SparkType
-    sources: list[Source]
+    origins: list[Origin]
     zone: str | None
     """As in `Columns`."""
 
@@ -57,24 +57,24 @@ class Task:
 
     def _execute(self, statement: AdbcStatement) -> Iterator[pa.RecordBatch]:
         target = arrow_schema(self.schema)
-        wanted = list(zip(self.sources, target, strict=True))
+        wanted = list(zip(self.origins, target, strict=True))
         handle, _ = statement.execute_query()
         with contextlib.closing(Batches(handle, statement.cancel)) as batches:
             for batch in batches:
-                arrays = [self._column(batch, source, field) for source, field in wanted]
+                arrays = [self._column(batch, origin, field) for origin, field in wanted]
                 yield make_batch(arrays, target, batch.num_rows)
 
-    def _column(self, batch: pa.RecordBatch, source: Source, field: pa.Field) -> pa.Array:
-        if source is None:
+    def _column(self, batch: pa.RecordBatch, origin: Origin, field: pa.Field) -> pa.Array:
+        if origin is None:
             array = pa.nulls(batch.num_rows, field.type)
-        elif isinstance(source, list):
-            is_null, *paths = source
+        elif isinstance(origin, list):
+            is_null, *paths = origin
             parts = [self._column(batch, *each) for each in zip(paths, field.type, strict=True)]
             array = pa.StructArray.from_arrays(parts, fields=list(field.type), mask=batch[is_null])
-        elif self.zone and field.type == INSTANT != batch[source].type:
-            array = instants(batch[source], self.zone, field.name)
+        elif self.zone and field.type == INSTANT != batch[origin].type:
+            array = instants(batch[origin], self.zone, field.name)
         else:
-            array = convert(batch[source], batch.schema.field(source), field.type, field.name)
+            array = convert(batch[origin], batch.schema.field(origin), field.type, field.name)
         if array.null_count and not field.nullable:
             raise ValueError(f"column {field.name!r} holds a null, but is NOT NULL")
         return array
