@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import warnings
 from collections.abc import Mapping
@@ -15,6 +16,14 @@ __all__ = ["jar_path", "read_sql", "register"]
 
 _PYTHON = "spark.datafusion.python"
 _DEFER_CAST_ERRORS = "spark.sql.variant.pushVariantIntoScan.deferCastError"
+_SECRET_KEY = r"(?i:datafusion\.storage\.|catalog_properties)"
+_REDACTIONS = {
+    "spark.sql.redaction.options.regex": _SECRET_KEY,  # in the plan of a CREATE TABLE
+    # Spark Connect shows each request as the text of its protobuf message.
+    "spark.sql.redaction.string.regex": (
+        rf'key: "[^"]*{_SECRET_KEY}.*\s+value: .*|"https?://[^"\s]*[?@][^"]*"'
+    ),
+}
 
 
 def jar_path() -> str:
@@ -31,8 +40,7 @@ def register(spark: SparkSession) -> None:
         The session, which may be one of Spark Connect. This package must also be installed
         where its driver and its executors run Python.
     """
-    if spark.conf.get(_DEFER_CAST_ERRORS, None) is None:
-        spark.conf.set(_DEFER_CAST_ERRORS, "true")  # so that a CASE or a filter guards a cast
+    _configure(spark)
     if not hasattr(spark, "_jvm"):
         _register_remotely(spark)
         return
@@ -71,6 +79,18 @@ def read_sql(
     from ._spark.stages import query_frame  # which imports PySpark
 
     return query_frame(spark, query, tables, db_kwargs, stmt_kwargs)
+
+
+def _configure(spark: SparkSession) -> None:
+    from pyspark.errors import PySparkException
+
+    for key, ours in _REDACTIONS.items():
+        with contextlib.suppress(PySparkException):  # A managed server may fix its settings.
+            if ours not in (given := spark.conf.get(key) or ""):
+                spark.conf.set(key, f"(?:{given})|{ours}" if given else ours)
+    with contextlib.suppress(PySparkException):
+        if spark.conf.get(_DEFER_CAST_ERRORS, None) is None:
+            spark.conf.set(_DEFER_CAST_ERRORS, "true")  # so that a CASE or a filter guards a cast
 
 
 def _register_remotely(spark: SparkSession) -> None:

@@ -28,6 +28,7 @@ import adbc_datafusion.spark
 with socket.create_server(("127.0.0.1", 0)) as free:
     PORT = free.getsockname()[1]
 
+READS = json.loads(sys.argv[2])
 SHOWN = Path("shown").resolve()
 SETTINGS = {
     "spark.master": "local-cluster[1, 2, 1024]",
@@ -93,6 +94,8 @@ with SparkSession.builder.config(map=SETTINGS).getOrCreate() as spark:
         adbc_datafusion.spark.register(remote)
         adbc_datafusion.spark.register(remote)
         print("Spark Connect:", total(remote))
+        for options in READS:
+            print("with secrets:", read_with_secrets(remote, options))
 
     with ConnectSession(f"sc://127.0.0.1:{PORT}") as remote:
         remote.addArtifact = mock.Mock(side_effect=SparkConnectGrpcException("no uploads"))
@@ -107,8 +110,9 @@ with SparkSession.builder.config(map=SETTINGS).getOrCreate() as spark:
     with ThreadPoolExecutor(1) as thread:
         print("another thread:", thread.submit(total, spark).result())
 
-    for options in json.loads(sys.argv[2]):
-        print("with secrets:", read_with_secrets(spark, options))
+    print("with secrets:", read_with_secrets(spark, READS[0]))
+    options = ", ".join(f"`{key}` '{text}'" for key, text in READS[0].items())
+    spark.sql(f"CREATE TABLE t USING datafusion OPTIONS ({options})")
     save_ui(spark.sparkContext)
 
     (executor,) = descendants("--executor-id")

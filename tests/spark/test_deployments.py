@@ -38,11 +38,14 @@ def test_separate_executors_spark_connect_and_secrets(archives, cwd, s3):
     reads = json.dumps([{"path": path, **s3.db_kwargs}, {"path": signed}])
     program = Path(__file__).with_name("on_a_cluster.py")
     done = run_own_spark([sys.executable, program, archives, reads], cwd, sys.executable)
+    with_secrets = "with secrets: [2, 'PythonException', 'AnalysisException']"
     assert done.stdout.splitlines() == [
         "Spark Connect: (50, 1725), pushed: True",
+        with_secrets,
+        with_secrets,
         "a server that refuses the jar: (50, 1725), pushed: False",
         "another thread: (50, 1725), pushed: True",
-        *["with secrets: [2, 'PythonException', 'AnalysisException']"] * 2,
+        with_secrets,
         "workers that outlived their killed executor: 0",
         "workers that outlived the session: 0",
     ]
