@@ -41,8 +41,8 @@ def compare(spark, name, sql, loads, repeats):
     answers = set()
 
     def run(load):
-        load().createOrReplaceTempView(name)
-        rows = spark.sql(sql).collect()
+        (frame := load()).createOrReplaceTempView(name)
+        rows = frame.sparkSession.sql(sql).collect()
         answers.add(
             frozenset(tuple(round(x) if isinstance(x, float) else x for x in r) for r in rows)
         )
@@ -72,7 +72,8 @@ def bench_archive(spark, path):
 
 
 def bench_variant(spark, path):
-    loads = {"ours": ours(spark, path), "theirs": lambda: spark.read.parquet(str(path))}
+    plain = spark.newSession()  # without the settings that `register` changes
+    loads = {"ours": ours(spark, path), "theirs": lambda: plain.read.parquet(str(path))}
     times = compare(spark, "events", FILTER_AND_GROUP, loads, 8)
     what = "Spark's reader / ours, filter and group on shredded variants"
     report(what, times["theirs"], times["ours"], at_least=2.5)

@@ -18,7 +18,7 @@ _PYTHON = "spark.datafusion.python"
 _DEFER_CAST_ERRORS = "spark.sql.variant.pushVariantIntoScan.deferCastError"
 _SECRET_KEY = r"(?i:datafusion\.storage\.|catalog_properties)"
 _REDACTIONS = {
-    "spark.sql.redaction.options.regex": _SECRET_KEY,  # in the plan of a CREATE TABLE
+    "spark.sql.redaction.options.regex": _SECRET_KEY,  # in plans and in DESCRIBE
     # Spark Connect shows each request as the text of its protobuf message.
     "spark.sql.redaction.string.regex": (
         rf'key: "[^"]*{_SECRET_KEY}.*\s+value: .*|"https?://[^"\s]*[?@][^"]*"'

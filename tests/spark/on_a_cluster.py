@@ -59,7 +59,7 @@ def read_with_secrets(session, options):
     rows = [row.n for row in reader.load().where("n > 1").collect()]
     for fail in [
         lambda: reader.schema("n date").load().collect(),
-        lambda: reader.option("columns", "absent").load(),
+        lambda: reader.option("columns", "absent").load().collect(),
     ]:
         try:
             fail()
@@ -112,7 +112,7 @@ with SparkSession.builder.config(map=SETTINGS).getOrCreate() as spark:
 
     print("with secrets:", read_with_secrets(spark, READS[0]))
     options = ", ".join(f"`{key}` '{text}'" for key, text in READS[0].items())
-    spark.sql(f"CREATE TABLE t USING datafusion OPTIONS ({options})")
+    spark.sql(f"CREATE TEMPORARY VIEW t USING datafusion OPTIONS ({options})")
     save_ui(spark.sparkContext)
 
     (executor,) = descendants("--executor-id")
