@@ -4,6 +4,7 @@
 #include <arrow-adbc/adbc.h>
 #include <stdlib.h>
 
+#include "../variant/capsules.h"
 #include "csv.h"
 
 // Positions in a tile are 31-bit numbers.
@@ -238,12 +239,6 @@ static Fault block_convert(Block *block, size_t *at, struct ArrowArray *out) {
   return fault;
 }
 
-static void free_array(PyObject *capsule) {
-  struct ArrowArray *array = PyCapsule_GetPointer(capsule, "arrow_array");
-  if (array->release) array->release(array);
-  free(array);
-}
-
 static bool append(PyObject *list, PyObject *item) {
   const bool appended = item && PyList_Append(list, item) == 0;
   Py_XDECREF(item);
@@ -301,12 +296,9 @@ static PyObject *convert(PyObject *Py_UNUSED(module), PyObject *args) {
   if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &columns, &PyTuple_Type, &segments)) {
     return NULL;
   }
-  struct ArrowArray *array = calloc(1, sizeof *array);
-  PyObject *capsule = array ? PyCapsule_New(array, "arrow_array", free_array) : PyErr_NoMemory();
-  if (!capsule) {
-    free(array);
-    return NULL;
-  }
+  struct ArrowArray *array;
+  PyObject *capsule = new_array_capsule(&array);
+  if (!capsule) return NULL;
   Block block = {0};
   if (read_block(columns, segments, &block)) {
     size_t at;

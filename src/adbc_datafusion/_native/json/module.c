@@ -6,6 +6,8 @@
 #include "columns.h"
 #include "shapes.h"
 
+#include "../variant/capsules.h"
+
 /* Less text than this is not worth giving up the GIL for. */
 #define SHORT_TEXT (64 << 10)
 
@@ -62,18 +64,11 @@ static void take_gil(Request *request) {
     request->released = NULL;
 }
 
-static void free_array(PyObject *capsule) {
-    struct ArrowArray *array = PyCapsule_GetPointer(capsule, "arrow_array");
-    if (array->release) array->release(array);
-    PyMem_Free(array);
-}
-
 /* Makes the result a capsule, and gives the array in it. */
 static struct ArrowArray *start_output(Request *request) {
-    struct ArrowArray *array = PyMem_Calloc(1, sizeof *array);
-    if (array && (request->result = PyCapsule_New(array, "arrow_array", free_array))) return array;
-    PyMem_Free(array);
-    fail(&request->job, OUT_OF_MEMORY);
+    struct ArrowArray *array;
+    if (!(request->result = new_array_capsule(&array))) fail(&request->job, PYTHON_ERROR);
+    return array;
 }
 
 static void start_pass(Request *request) {
@@ -194,8 +189,7 @@ static void observe_shapes(Request *request) {
 
 static const char *parse_text(Scanner *scanner, Encoder *encoder, Slice text, Column *variants) {
     if (text.size > INT32_MAX) fail(scanner->tokens->job, TOO_LARGE);
-    scanner->text = text.data;
-    scanner->end = text.data + text.size;
+    scanner_start(scanner, text);
     const uint8_t *end = scan_value(scanner, text.data);
     if (!end) return scanner->fault;
     if (skip_space(end, scanner->end) != scanner->end) return "more text follows the value";
@@ -259,14 +253,6 @@ static PyObject *serve(Request *request, void (*work)(Request *)) {
     for (int i = 0; i < request->piece_count; i++) PyBuffer_Release(&request->pieces[i].text);
     job_free(&request->job);
     return request->result;
-}
-
-static int as_schema(PyObject *capsule, void *schema) {
-    return (*(void **)schema = PyCapsule_GetPointer(capsule, "arrow_schema")) != NULL;
-}
-
-static int as_array(PyObject *capsule, void *array) {
-    return (*(void **)array = PyCapsule_GetPointer(capsule, "arrow_array")) != NULL;
 }
 
 static int as_pass(PyObject *pass, void *address) {

@@ -223,8 +223,7 @@ void rows_start(Rows *rows, Slice text, size_t offset, Slice levels, bool is_ope
     if (text.size > INT32_MAX || offset > text.size || levels.size % sizeof(Level) ||
         levels.size > MAX_DEPTH * sizeof(Level))
         fail(rows->job, TOO_LARGE);
-    rows->scanner.text = text.data;
-    rows->scanner.end = text.data + text.size;
+    scanner_start(&rows->scanner, text);
     rows->at = text.data + offset;
     rows->is_open = is_open;
     rows->levels->size = 0;

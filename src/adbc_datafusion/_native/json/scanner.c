@@ -1,5 +1,5 @@
-/* Most bytes of JSON lie in strings, so vector instructions look for where each string ends. What
- * lies between two strings is mostly one or two bytes, which the processor predicts. */
+/* Two stages take turns. The first lists the marks of a few kilobytes with vector instructions. The
+ * second checks the grammar from mark to mark, and so never looks inside a plain string. */
 #include "scanner.h"
 
 #if defined(__x86_64__)
@@ -14,8 +14,108 @@ const char KEY_TWICE[] = "an object has the same key twice";
 
 static const char ESCAPES[] = "\"\\/bfnrt", MEANINGS[] = "\"\\/\b\f\n\r\t";
 
-/* Gives the first quote, backslash or control character in [at, end), or `end`. */
-typedef const uint8_t *Find(const uint8_t *at, const uint8_t *end);
+#define WORD 64
+#define INDEXED_BYTES 4096
+/* Follows the last mark, and lies past any text. */
+#define NO_MARK UINT32_MAX
+static const uint32_t NO_MARKS[] = {NO_MARK};
+/* Writing so many marks for each word, some in vain, costs less than a branch for each. */
+#define USUAL_MARKS 12
+
+/* A bit for each quote, backslash and control character in WORD bytes. */
+typedef uint64_t MarksIn(const uint8_t *word);
+
+static ALWAYS_INLINE uint64_t marks_in_plain_c(const uint8_t *word) {
+    uint64_t marks = 0;
+    for (int i = 0; i < WORD; i += 8) {
+        uint64_t bytes = load_word(word + i), low = bytes & EACH_BYTE(0x7F);
+        /* Flipping this bit turns a quote into a space, and keeps control characters below it. */
+        uint64_t are_above = (low ^ EACH_BYTE('"' ^ ' ')) + EACH_BYTE(0x7F - ' ');
+        uint64_t are_no_slash = (low ^ EACH_BYTE('\\')) + EACH_BYTE(0x7F);
+        uint64_t found = ~((are_above & are_no_slash) | bytes) & EACH_BYTE(0x80);
+        marks |= found * 0x0002040810204081 >> 56 << i;
+    }
+    return marks;
+}
+
+static ALWAYS_INLINE uint32_t *list_marks(uint32_t *out, uint32_t offset, uint64_t marks) {
+    uint32_t *end = out + __builtin_popcountll(marks);
+    do {
+#pragma GCC unroll 12
+        for (int i = 0; i < USUAL_MARKS; i++, marks &= marks - 1) {
+            uint32_t mark = offset + (marks ? (uint32_t)__builtin_ctzll(marks) : WORD);
+            __asm__("" : "+r"(mark)); /* gathering these into vectors is slower */
+            *out++ = mark;
+        }
+    } while (marks);
+    return end;
+}
+
+static ALWAYS_INLINE void index_with(Scanner *scanner, uint32_t from, MarksIn marks_in) {
+    const uint8_t *text = scanner->text;
+    uint32_t size = (uint32_t)(scanner->end - text), *out = scanner->marks;
+    uint32_t to = scanner->indexed_to = size - from < INDEXED_BYTES ? size : from + INDEXED_BYTES;
+    for (; to - from >= WORD; from += WORD) out = list_marks(out, from, marks_in(text + from));
+    if (from < to) {
+        uint8_t word[WORD] = {0};
+        memcpy(word, text + from, to - from);
+        out = list_marks(out, from, marks_in(word) & ~(~0ULL << (to - from)));
+    }
+    *out = NO_MARK;
+}
+
+static void index_in_plain_c(Scanner *scanner, uint32_t from) {
+    index_with(scanner, from, marks_in_plain_c);
+}
+
+#if defined(__x86_64__)
+#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
+
+static AVX2 ALWAYS_INLINE uint64_t marks_in_vectors(const uint8_t *word) {
+    uint64_t marks = 0;
+    for (int i = 0; i < WORD; i += 32) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *)(word + i));
+        __m256i flipped = _mm256_xor_si256(bytes, _mm256_set1_epi8((char)(0x80 | ('"' ^ ' '))));
+        __m256i low = _mm256_cmpgt_epi8(_mm256_set1_epi8((char)(0x80 | (' ' + 1))), flipped);
+        __m256i slashes = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\'));
+        marks |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_or_si256(low, slashes)) << i;
+    }
+    return marks;
+}
+
+static AVX2 void index_by_vectors(Scanner *scanner, uint32_t from) {
+    index_with(scanner, from, marks_in_vectors);
+}
+#endif
+
+static void (*index_from)(Scanner *scanner, uint32_t from) = index_in_plain_c;
+
+bool use_vectors(bool wanted) {
+    index_from = index_in_plain_c;
+#if defined(__x86_64__)
+    if (wanted && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
+        index_from = index_by_vectors;
+#endif
+    return index_from != index_in_plain_c;
+}
+
+Scanner scanner_new(Job *job, bool takes_nan) {
+    uint32_t *marks = buffer_extend(buffer_new(job), (INDEXED_BYTES + WORD) * sizeof *marks);
+    return (Scanner){
+        .takes_nan = takes_nan, .tokens = buffer_new(job), .scratch = buffer_new(job), .marks = marks};
+}
+
+/* The first mark from `at` on, or the end of the text. The scanner's next mark is the one after. */
+static const uint8_t *take_mark(Scanner *scanner, const uint8_t *at) {
+    uint32_t offset = (uint32_t)(at - scanner->text);
+    while (*scanner->next_mark < offset) scanner->next_mark++;
+    for (; *scanner->next_mark == NO_MARK; offset = scanner->indexed_to) {
+        if (scanner->text + offset == scanner->end) return scanner->end;
+        index_from(scanner, offset);
+        scanner->next_mark = scanner->marks;
+    }
+    return scanner->text + *scanner->next_mark++;
+}
 
 /* The UTF-16 unit of the \u escape at `at`, or -1. */
 static int unit_at(const uint8_t *at, const uint8_t *end) {
@@ -29,7 +129,7 @@ static int unit_at(const uint8_t *at, const uint8_t *end) {
     return unit;
 }
 
-/* `at` is a byte that `Find` gave, and no quote. */
+/* `at` is a byte that `take_mark` gave, and no quote. */
 static const uint8_t *pass_escape(Scanner *scanner, const uint8_t *at) {
     if (at == scanner->end || *at != '\\')
         return scanner_fail(scanner, at,
@@ -41,14 +141,33 @@ static const uint8_t *pass_escape(Scanner *scanner, const uint8_t *at) {
     return scanner_fail(scanner, at, "a string holds a bad escape");
 }
 
-static ALWAYS_INLINE const uint8_t *pass_string(Scanner *scanner, const uint8_t *at,
-                                                const uint8_t *end, TokenType *type, Find find) {
+static __attribute__((noinline)) const uint8_t *pass_any_string(Scanner *scanner,
+                                                                const uint8_t *at,
+                                                                TokenType *type) {
     *type = TOKEN_STRING;
-    for (at = find(at + 1, end); UNLIKELY(at == end || *at != '"'); at = find(at, end)) {
+    for (at++; (at = take_mark(scanner, at)) == scanner->end || *at != '"';) {
         *type = TOKEN_ESCAPED;
         if (!(at = pass_escape(scanner, at))) return NULL;
     }
     return at + 1;
+}
+
+/* Most strings are the next two marks. `*mark` is the scanner's next mark, kept in a register. */
+static ALWAYS_INLINE const uint8_t *pass_string(Scanner *scanner, const uint8_t *text,
+                                                const uint8_t *at, TokenType *type,
+                                                const uint32_t **mark) {
+    while (UNLIKELY(**mark < (uint32_t)(at - text))) ++*mark;
+    if (UNLIKELY(**mark == NO_MARK || (*mark)[1] == NO_MARK || text[(*mark)[1]] != '"')) {
+        TokenType found;
+        scanner->next_mark = *mark;
+        at = pass_any_string(scanner, at, &found);
+        *mark = scanner->next_mark;
+        *type = found;
+        return at;
+    }
+    *type = TOKEN_STRING;
+    *mark += 2;
+    return text + (*mark)[-1] + 1;
 }
 
 static ALWAYS_INLINE bool starts_with(const uint8_t *at, const uint8_t *end, Slice word) {
@@ -105,7 +224,7 @@ static ALWAYS_INLINE uint8_t peek(const uint8_t **at, const uint8_t *end) {
     return **at;
 }
 
-static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Find find) {
+const uint8_t *scan_value(Scanner *scanner, const uint8_t *at) {
     const uint8_t *text = scanner->text, *end = scanner->end, *start;
     Buffer *buffer = scanner->tokens;
     Token *tokens = (Token *)buffer->data;
@@ -113,8 +232,11 @@ static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Fi
     /* The innermost open container. Until it closes, its `end` is the one around it. */
     uint32_t open = 0;
     int depth = 0;
-    uint8_t closer = 0;
+    int closer = 0;
     TokenType type;
+    bool goes_on = scanner->value_end && at >= scanner->value_end;
+    const uint32_t *mark = goes_on ? scanner->next_mark : NO_MARKS;
+    scanner->value_end = NULL;
     for (;;) {
         if (UNLIKELY(room - count < 2)) {
             buffer->size = count * sizeof(Token);
@@ -124,7 +246,8 @@ static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Fi
         }
         if (closer == '}') {
             if (UNLIKELY(peek(&at, end) != '"')) return scanner_fail(scanner, at, NO_KEY_HERE);
-            if (UNLIKELY(!(at = pass_string(scanner, start = at, end, &type, find)))) return NULL;
+            if (UNLIKELY(!(at = pass_string(scanner, text, start = at, &type, &mark))))
+                return NULL;
             tokens[count++] = (Token){(uint32_t)(start - text), (uint32_t)(at - text), type, 1};
             if (UNLIKELY(peek(&at, end) != ':')) return scanner_fail(scanner, at, NO_COLON);
             at++;
@@ -132,7 +255,7 @@ static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Fi
         uint8_t first = peek(&at, end);
         start = at;
         if (first == '"') {
-            if (UNLIKELY(!(at = pass_string(scanner, at, end, &type, find)))) return NULL;
+            if (UNLIKELY(!(at = pass_string(scanner, text, at, &type, &mark)))) return NULL;
         } else if (first == '{' || first == '[') {
             if (UNLIKELY(depth == MAX_DEPTH))
                 return scanner_fail(scanner, at, "it is nested past the limit of 1000 levels");
@@ -153,7 +276,10 @@ static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Fi
         }
         tokens[count++] = (Token){(uint32_t)(start - text), (uint32_t)(at - text), type, 1};
         for (;; depth--) {
-            if (depth == 0) return at;
+            if (depth == 0) {
+                scanner->next_mark = mark;
+                return scanner->value_end = at;
+            }
             uint8_t next = peek(&at, end);
             if (UNLIKELY(next != ',' && next != closer)) return scanner_fail(scanner, at, NO_COMMA);
             at++;
@@ -165,43 +291,6 @@ static ALWAYS_INLINE const uint8_t *scan(Scanner *scanner, const uint8_t *at, Fi
             closer = tokens[open].type == TOKEN_OBJECT ? '}' : ']';
         }
     }
-}
-
-static const uint8_t *scan_by_words(Scanner *scanner, const uint8_t *at) {
-    return scan(scanner, at, find_json_special);
-}
-
-ScanValue *scan_value = scan_by_words;
-
-#if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi")))
-
-static AVX2 inline const uint8_t *find_by_vectors(const uint8_t *at, const uint8_t *end) {
-    for (; !UNLIKELY(end - at < 32); at += 32) {
-        __m256i bytes = _mm256_loadu_si256((const __m256i *)at);
-        /* Flipping this bit turns a quote into a space, and keeps control characters below it. */
-        __m256i flipped = _mm256_xor_si256(bytes, _mm256_set1_epi8((char)(0x80 | ('"' ^ ' '))));
-        __m256i low = _mm256_cmpgt_epi8(_mm256_set1_epi8((char)(0x80 | (' ' + 1))), flipped);
-        __m256i slashes = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\'));
-        uint32_t found = (uint32_t)_mm256_movemask_epi8(_mm256_or_si256(low, slashes));
-        if (found) return at + _tzcnt_u32(found);
-    }
-    while (at < end && !is_json_special(*at)) at++;
-    return at;
-}
-
-static AVX2 const uint8_t *scan_by_vectors(Scanner *scanner, const uint8_t *at) {
-    return scan(scanner, at, find_by_vectors);
-}
-#endif
-
-bool use_vectors(bool wanted) {
-    scan_value = scan_by_words;
-#if defined(__x86_64__)
-    if (wanted && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
-        scan_value = scan_by_vectors;
-#endif
-    return wanted && scan_value != scan_by_words;
 }
 
 static void put_code_point(Buffer *out, int point) {

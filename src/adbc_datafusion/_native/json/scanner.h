@@ -27,12 +27,16 @@ typedef struct {
     Buffer *tokens, *scratch;
     const char *fault;
     const uint8_t *fault_at;
+    /* The index: the offsets of quotes, backslashes and control characters, up to `indexed_to`.
+     * A value from `value_end` on, if that is set, goes on from `next_mark`. Any other starts anew. */
+    uint32_t *marks, indexed_to;
+    const uint32_t *next_mark;
+    const uint8_t *value_end;
 } Scanner;
 
 /* Gives the end of the value that starts at `at`, or sets the fault and gives NULL. It reads
  * nothing past `scanner->end`, and does not check that strings are UTF-8. */
-typedef const uint8_t *ScanValue(Scanner *scanner, const uint8_t *at);
-extern ScanValue *scan_value;
+const uint8_t *scan_value(Scanner *scanner, const uint8_t *at);
 
 /* Makes `scan_value` use vector instructions, if they are wanted and this processor has them.
  * Returns whether it does. */
@@ -40,8 +44,13 @@ bool use_vectors(bool wanted);
 
 extern const char ENDS_EARLY[], NO_KEY_HERE[], NO_COLON[], NO_COMMA[], KEY_TWICE[];
 
-static inline Scanner scanner_new(Job *job, bool takes_nan) {
-    return (Scanner){.takes_nan = takes_nan, .tokens = buffer_new(job), .scratch = buffer_new(job)};
+Scanner scanner_new(Job *job, bool takes_nan);
+
+/* `text` has at most INT32_MAX bytes. */
+static inline void scanner_start(Scanner *scanner, Slice text) {
+    scanner->text = text.data;
+    scanner->end = text.data + text.size;
+    scanner->value_end = NULL;
 }
 
 static inline const uint8_t *scanner_fail(Scanner *scanner, const uint8_t *at, const char *fault) {

@@ -6,6 +6,8 @@
 #include "numbers.h"
 #include "to_python.h"
 
+#include "capsules.h"
+
 static const struct {
     const char *name;
     void (*run)(Call *);
@@ -113,20 +115,6 @@ static PyObject *serve(Request *request, void (*work)(Request *), PyObject *resu
     return NULL;
 }
 
-static int as_schema(PyObject *capsule, void *schema) {
-    return (*(void **)schema = PyCapsule_GetPointer(capsule, "arrow_schema")) != NULL;
-}
-
-static int as_array(PyObject *capsule, void *array) {
-    return (*(void **)array = PyCapsule_GetPointer(capsule, "arrow_array")) != NULL;
-}
-
-static void free_array(PyObject *capsule) {
-    struct ArrowArray *array = PyCapsule_GetPointer(capsule, "arrow_array");
-    if (array->release) array->release(array);
-    PyMem_Free(array);
-}
-
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Request request = {0};
     const char *name;
@@ -138,12 +126,8 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
     for (size_t i = 0; i < sizeof KERNELS / sizeof *KERNELS; i++)
         if (strcmp(name, KERNELS[i].name) == 0) request.kernel = KERNELS[i].run;
     if (!request.kernel) return PyErr_Format(PyExc_KeyError, "no kernel is named %s", name);
-    request.output = PyMem_Calloc(1, sizeof *request.output);
-    if (!request.output) return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(request.output, "arrow_array", free_array);
-    if (capsule) return serve(&request, run_kernel, capsule);
-    PyMem_Free(request.output);
-    return NULL;
+    PyObject *capsule = new_array_capsule(&request.output);
+    return capsule ? serve(&request, run_kernel, capsule) : NULL;
 }
 
 static PyObject *to_python(PyObject *Py_UNUSED(module), PyObject *arguments) {
