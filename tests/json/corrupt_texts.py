@@ -15,8 +15,8 @@ from support.sanitized import exact_buffer
 from adbc_datafusion._errors import InvalidData
 from adbc_datafusion._json.columns import Columns, Member
 from adbc_datafusion._json.infer import Inference
-from adbc_datafusion._json.passes import passes
-from adbc_datafusion._json.pieces import Layout
+from adbc_datafusion._json.lexing import lex_blocks
+from adbc_datafusion._json.segments import Layout
 from adbc_datafusion._native import _json
 from adbc_datafusion._variant import parse_json
 
@@ -40,7 +40,7 @@ def as_columns(text, chunk, records, skips):
     columns.add_members(members, False, [member.field.name for member in members] * is_declared)
     columns.add_cast(pa.field("x", pa.int64()), "a", ("a", 0), "UTC", "errors")
     columns.add_presence("y", ("",))
-    for _, arrays in passes(entries_of(text, chunk, exact), layout, columns.read, 1, lambda: 3):
+    for _, arrays in lex_blocks(entries_of(text, chunk, exact), layout, columns.read, 1, lambda: 3):
         for array in arrays.values():
             array.validate(full=True)
 

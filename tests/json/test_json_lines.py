@@ -16,7 +16,7 @@ from support.queries import fetch, partitioned, refused, rows
 import adbc_datafusion as adf
 from adbc_datafusion import dbapi
 from adbc_datafusion._archive import blocks
-from adbc_datafusion._json import infer, pieces
+from adbc_datafusion._json import infer, segments
 from adbc_datafusion._sources.text import entries_sample
 
 
@@ -68,7 +68,7 @@ def test_any_values_come_back(tmp_path_factory, entries, escaped, block, pack):
     }
     path = write(tmp_path_factory.mktemp("json") / "archive", pack(files))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pieces, "_BLOCK_BYTES", block)
+        patch.setattr(segments, "_BLOCK_BYTES", block)
         patch.setattr(blocks, "FULL_BLOCK", block)
         found = python_rows(adf.Json(path))
     assert comparable(found) == comparable([line for objects in entries for line in objects])
@@ -199,7 +199,7 @@ def test_limits_and_utf_16_are_named(query, monkeypatch):
     monkeypatch.setattr(infer, "MAX_COLUMNS", 50)
     with refused("INVALID_DATA", "limit of 50 columns"):
         query(lines(*({str(n): n} for n in range(51))))
-    monkeypatch.setattr(pieces, "MAX_ROW_BYTES", 100_000)
+    monkeypatch.setattr(segments, "MAX_ROW_BYTES", 100_000)
     with refused("INVALID_DATA", "line 2: a row is longer"):
         query(lines({"a": "x"}, {"a": "x" * 5_000_000}))
 

@@ -7,10 +7,10 @@ from unittest import mock
 import pyarrow as pa
 
 from adbc_datafusion._archive import Entry, blocks
-from adbc_datafusion._json import pieces
+from adbc_datafusion._json import segments
 from adbc_datafusion._json.columns import Columns
-from adbc_datafusion._json.passes import passes
-from adbc_datafusion._json.pieces import Layout
+from adbc_datafusion._json.lexing import lex_blocks
+from adbc_datafusion._json.segments import Layout
 from adbc_datafusion._variant import to_json
 
 _TEXTS = ["", "a", 'q"', "\\", "}{", "}\n{", "é😀", "x" * 31, "y" * 32 + "\t" + "z" * 40]
@@ -56,7 +56,7 @@ def laid_out(rng, rows):
 def entries_of(text, chunk_bytes, wrap=memoryview):
     chunks = (wrap(text[at : at + chunk_bytes]) for at in range(0, len(text), chunk_bytes))
     with (
-        mock.patch.object(pieces, "_BLOCK_BYTES", chunk_bytes),
+        mock.patch.object(segments, "_BLOCK_BYTES", chunk_bytes),
         mock.patch.object(blocks, "FULL_BLOCK", chunk_bytes),
     ):
         yield Entry("t.json", None, len(text), chunks)
@@ -67,6 +67,8 @@ def read_rows(text, chunk_bytes, records=None, skips=False, wrap=memoryview, mos
     columns = Columns()
     columns.add_rows("v")
     layout = Layout.of(records, as_variant=True, skips=skips)
-    read = list(passes(entries_of(text, chunk_bytes, wrap), layout, columns.read, 1, lambda: most))
+    read = list(
+        lex_blocks(entries_of(text, chunk_bytes, wrap), layout, columns.read, 1, lambda: most)
+    )
     texts = pa.chunked_array([to_json(arrays["v"]) for _, arrays in read], pa.string())
     return list(map(json.loads, texts.to_pylist())), sum(done.skipped for done, _ in read)

@@ -127,10 +127,10 @@ class Choice:
         hidden = [part for part in name.split("/") if is_hidden(part)]
         return any(
             all(
-                any(piece[:1] == part[0] and _matcher((piece,))(part) for piece in pieces)
+                any(step[:1] == part[0] and _matcher((step,))(part) for step in steps)
                 for part in hidden
             )
-            for pieces in (pattern.split("/") for pattern in (*self.include, self.inner or ""))
+            for steps in (pattern.split("/") for pattern in (*self.include, self.inner or ""))
         )
 
 
@@ -159,26 +159,26 @@ def _tails(globs: tuple[str, ...], container: str) -> tuple[str, ...]:
 
 def _rest_of_path(path: str, name: str) -> str | None:
     """What `path` has left after `name`: nothing if it is `name` or a folder above it."""
-    pieces = path.split("/")
-    reached = _places_reached(pieces, name, stay_at_end=True)
-    if len(pieces) in reached:
+    steps = path.split("/")
+    reached = _places_reached(steps, name, stay_at_end=True)
+    if len(steps) in reached:
         return ""
     # `**` is reached by every name, so only an archive's name is worth following there.
-    goes_on = [at for at in reached if is_archive_name(name) or "**" not in pieces[: at + 1]]
-    return "/".join(pieces[min(goes_on) :]) if goes_on else None
+    goes_on = [at for at in reached if is_archive_name(name) or "**" not in steps[: at + 1]]
+    return "/".join(steps[min(goes_on) :]) if goes_on else None
 
 
 def _is_whole_path(path: str, name: str) -> bool:
-    pieces = path.split("/")
-    return len(pieces) in _places_reached(pieces, name, stay_at_end=False)
+    steps = path.split("/")
+    return len(steps) in _places_reached(steps, name, stay_at_end=False)
 
 
-def _places_reached(pieces: list[str], name: str, stay_at_end: bool) -> set[int]:
-    """How many of a path's pieces the parts of `name` can use up."""
+def _places_reached(steps: list[str], name: str, stay_at_end: bool) -> set[int]:
+    """How many of a path's steps the parts of `name` can use up."""
 
     def with_empty_matches(places: set[int]) -> set[int]:
-        for at, piece in enumerate(pieces):
-            if at in places and piece == "**":
+        for at, step in enumerate(steps):
+            if at in places and step == "**":
                 places.add(at + 1)
         return places
 
@@ -186,11 +186,11 @@ def _places_reached(pieces: list[str], name: str, stay_at_end: bool) -> set[int]
     for part in name.split("/"):
         following: set[int] = set()
         for at in places:
-            if at == len(pieces):
+            if at == len(steps):
                 following.update((at,) if stay_at_end else ())
-            elif pieces[at] == "**":
+            elif steps[at] == "**":
                 following.add(at)
-            elif _matcher((pieces[at],))(part):
+            elif _matcher((steps[at],))(part):
                 following.add(at + 1)
         places = with_empty_matches(following)
     return places

@@ -43,7 +43,7 @@ class Entry:
     chunks: Iterable[memoryview]
     """The unpacked bytes, never none. Iterate once, as far as needed, before the walk goes on."""
     whole: memoryview | None = None
-    """All the bytes, when they are already at hand in one piece, as those of small entries are."""
+    """All the bytes, when they are already at hand in one buffer, as those of small entries are."""
     start: int = 0
     """Where in the entry `chunks` begin. Past 0, that is the start of a row, with no header."""
     first_line: int | None = None

@@ -66,7 +66,7 @@ class ByteStream:
         return self.buffer[:count]
 
     def read(self, count: int) -> memoryview:
-        """Exactly `count` bytes, in one piece."""
+        """Exactly `count` bytes, in one buffer."""
         data = self.peek(count) if count else NO_BYTES
         if len(data) < count:
             raise truncated()

@@ -88,7 +88,7 @@ def tar_members(
 
 
 def _take(stream: ByteStream, size: int) -> memoryview | Chunks:
-    """A small file in one piece. If it is cut short, reading it says so, under its name."""
+    """A small file in one buffer. If it is cut short, reading it says so, under its name."""
     if size <= FIRST_CHUNK and len(stream.peek(size)) == size:
         return stream.read(size)
     return stream.take(size)

@@ -17,8 +17,8 @@ from .kernel import Converted, Tally, convert, stored_schema
 from .layout import Layout
 from .limits import MAX_COLUMNS
 from .matching import HeaderGroups
+from .segmenter import Prepared, Segmenter
 from .segments import Block, Segment, has_bundles, join_blocks
-from .splitter import Prepared, Splitter
 
 # Counting the lines before a value is too slow to do for each of very many columns.
 _MAX_COLUMNS_LOCATED = 256
@@ -37,7 +37,7 @@ class Findings:
     """In bytes, roughly."""
 
 
-class Inference(Splitter):
+class Inference(Segmenter):
     """Give `observe` the `segments` of some entries, then take its `readings`."""
 
     def __init__(self, options: Csv, tolerates_bad_rows: bool = True) -> None:

@@ -19,8 +19,8 @@ from .inference import has_spare_field
 from .kernel import Converted, Fault, FaultKind, Remark, convert, stored_schema
 from .layout import Layout
 from .matching import disagreement, folded, listed, not_one_table
+from .segmenter import Prepared, Segmenter
 from .segments import Block, Segment, has_bundles, join_blocks
-from .splitter import Prepared, Splitter
 
 
 class Rows(NamedTuple):
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
     """The rows of each segment."""
 
 
-class Reader(Splitter):
+class Reader(Segmenter):
     """Give `read` the `segments` of some entries."""
 
     def __init__(

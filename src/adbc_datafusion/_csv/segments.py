@@ -53,22 +53,22 @@ def cut_rows(
     open_row: list[memoryview] = []
     open_size = state = 0
     for chunk in chunks:
-        for piece in (chunk[at : at + step] for at in range(0, len(chunk), step)):
-            start, end, lines_between, state = _csv.find_row_ends(plan[0], piece, state)
-            if open_size + (start or len(piece)) > MAX_ROW_BYTES:
+        for part in (chunk[at : at + step] for at in range(0, len(chunk), step)):
+            start, end, lines_between, state = _csv.find_row_ends(plan[0], part, state)
+            if open_size + (start or len(part)) > MAX_ROW_BYTES:
                 raise row_too_long(entry, first_line(entry) + lines)
             if end:
-                row = b"".join([*open_row, piece[:start]])
+                row = b"".join([*open_row, part[:start]])
                 yield Segment(row, plan, dialect, entry, offset, lines, len(row) * cost)
                 offset += len(row)
                 lines += dialect.count_lines(row)
-                if rows := piece[start:end]:
+                if rows := part[start:end]:
                     yield Segment(rows, plan, dialect, entry, offset, lines, len(rows) * cost)
                 offset += len(rows)
                 lines += lines_between
                 open_row, open_size = [], 0
-            open_row.append(piece[end:])
-            open_size += len(piece) - end
+            open_row.append(part[end:])
+            open_size += len(part) - end
     if open_size and not entry.is_cut_short:
         yield Segment(b"".join(open_row), plan, dialect, entry, offset, lines, open_size * cost)
 

@@ -69,14 +69,14 @@ def _checked(
                 if given.types != schema.types or given.names != schema.names:
                     raise Internal(f"a source gave the columns {given} in place of {schema}")
                 batch = make_batch(batch.columns, schema, batch.num_rows)
-            for piece in _pieces(batch, max_bytes):
-                yield for_engine(piece) if is_nested else piece
+            for part in _parts(batch, max_bytes):
+                yield for_engine(part) if is_nested else part
     finally:
         if close := getattr(batches, "close", None):
             close()
 
 
-def _pieces(batch: pa.RecordBatch, max_bytes: int) -> Iterator[pa.RecordBatch]:
+def _parts(batch: pa.RecordBatch, max_bytes: int) -> Iterator[pa.RecordBatch]:
     """An operator must find room for a whole batch, and would count a slice as all of it."""
     is_large = batch.get_total_buffer_size() > max_bytes
     count = -(-batch.nbytes // max_bytes) if is_large else 1

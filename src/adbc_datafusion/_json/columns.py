@@ -1,4 +1,4 @@
-"""Tells the scanner which columns to build, and finishes them. A value must fit its column."""
+"""Tells the lexer which columns to build, and finishes them. A value must fit its column."""
 
 import bisect
 import collections
@@ -18,7 +18,7 @@ from .._schemas import child_fields, describe, put_together
 from .._types import as_views, is_variant, variant_field
 from .._variant import Extracted, Path, get
 from .kinds import INTEGERS, Kind
-from .passes import Fault, Pass, excerpt
+from .lexing import Fault, Lexing, excerpt
 
 # Bounds a batch when rows have few of very many columns.
 _MAX_CELLS = 4 << 20
@@ -26,7 +26,7 @@ _WIDER_SAMPLE = (
     'set the option `infer` to "all", or name the column in `types` or in `variant_columns`'
 )
 _LOCATED_TYPE = pa.struct([("text", pa.binary()), ("place", pa.int64())])
-# The types that the scanner builds, and the kinds that it takes for each without loss.
+# The types that the lexer builds, and the kinds that it takes for each without loss.
 _BUILT = {
     pa.bool_(): Kind.BOOLEAN,
     pa.int64(): Kind.INTEGER | Kind.LONG,
@@ -42,13 +42,13 @@ _Finish: TypeAlias = Callable[[pa.Array], pa.Array]
 
 
 class Rule(enum.IntFlag):
-    """How the scanner treats a column, beside the kinds that it holds. See columns.h."""
+    """How the lexer treats a column, beside the kinds that it holds. See columns.h."""
 
     REFUSES_NEW_KEYS = 1 << 16
     REFUSES_OTHER_CASE = 1 << 17
     """SQL folds the names of a schema, and `userid` must not read `userId` as all nulls."""
     LOCATED = 1 << 18
-    """It is left as text for Arrow to parse, with the piece and offset of each value."""
+    """It is left as text for Arrow to parse, with the segment and offset of each value."""
     OR_VARIANT = 1 << 19
     """A struct whose first field takes the values that it holds, and whose second all others."""
     PRESENCE = 1 << 20
@@ -84,11 +84,11 @@ def check_readable(field: pa.Field) -> None:
         check_readable(child)
 
 
-def narrowed(field: pa.Field, used: FieldPaths) -> pa.Field:
+def used_part(field: pa.Field, used: FieldPaths) -> pa.Field:
     """A struct with only the fields that are used."""
     if () in used or is_variant(field) or not pa.types.is_struct(field.type):
         return field
-    return field.with_type(pa.struct(itertools.starmap(narrowed, _used_in(field.type, used))))
+    return field.with_type(pa.struct(itertools.starmap(used_part, _used_in(field.type, used))))
 
 
 def _used_in(struct: pa.StructType, used: FieldPaths) -> list[tuple[pa.Field, FieldPaths]]:
@@ -178,12 +178,12 @@ class Columns:
         self._nodes.append(_Node(0, column))
         self._add(path, stored, finish)
 
-    def read(self, over: Pass) -> dict[str, pa.Array]:
+    def read(self, lexing: Lexing) -> dict[str, pa.Array]:
         stored, paths, rules = self._request
         try:
-            built = over.scan(_json.read, stored.__arrow_c_schema__(), paths, rules)
+            built = lexing.lex(_json.read, stored.__arrow_c_schema__(), paths, rules)
         except ValueError as failure:
-            raise self._fault(over, *failure.args) from None
+            raise self._fault(lexing, *failure.args) from None
         array = pa.Array._import_from_c_capsule(stored.__arrow_c_schema__(), built)
         columns: dict[str, pa.Array] = {}
         for number, finish in enumerate(self._finishes):
@@ -216,7 +216,7 @@ class Columns:
         return pa.struct(stored for stored, _ in added), [finish for _, finish in added]
 
     def _add_node(self, member: Member, name: str, rule: int) -> tuple[pa.Field, _Finish | None]:
-        """The field that the scanner builds, and what makes the member of that, if it differs."""
+        """The field that the lexer builds, and what makes the member of that, if it differs."""
         field, is_declared, used = member
         kind = field.type
         if not used:
@@ -232,7 +232,7 @@ class Columns:
             self._nodes.append(_Node(rule, name, kind, is_declared))
             members = [Member(child, is_declared, inside) for child, inside in _used_in(kind, used)]
             stored, finishes = self._add_fields(members, name + ".", kind.names * is_declared)
-            if stored != (wanted := narrowed(field, used).type):
+            if stored != (wanted := used_part(field, used).type):
                 finish = functools.partial(_finish_struct, wanted, finishes)
         elif pa.types.is_list(kind):
             self._nodes.append(_Node(rule, name, kind, is_declared))
@@ -250,9 +250,9 @@ class Columns:
         return pa.field(field.name, stored), finish
 
     def _fault(
-        self, over: Pass, reason: str, piece: int, start: int, end: int, number: int
+        self, lexing: Lexing, reason: str, segment: int, start: int, end: int, number: int
     ) -> Fault:
-        node, text = self._nodes[number], bytes(over.block[piece].text[start:end])
+        node, text = self._nodes[number], bytes(lexing.block[segment].text[start:end])
         column = node.name or None
         if reason == "new key":
             key = json.loads(text.decode(errors="replace")).encode(errors="replace").decode()
@@ -266,7 +266,7 @@ class Columns:
             problem = f"{excerpt(text)} is not UTF-8"
         else:
             problem = f"bad JSON: {reason}, at {excerpt(text)!r}"
-        return Fault(problem, piece, start, column)
+        return Fault(problem, segment, start, column)
 
 
 def _finish_struct(kind: pa.DataType, finishes: list[_Finish | None], array: pa.Array) -> pa.Array:
@@ -294,8 +294,8 @@ def _parse_texts(node: _Node, located: pa.Array) -> pa.Array:
     if (parsed := parse(len(texts))) is not None:
         return parsed
     row = bisect.bisect_left(range(len(texts)), True, key=lambda row: parse(row + 1) is None)
-    piece, offset = divmod(located.field(1)[row].as_py(), 1 << 32)
-    raise Fault(f'"{excerpt(texts[row].as_py())}" {_misfit(node)}', piece, offset, node.name)
+    segment, offset = divmod(located.field(1)[row].as_py(), 1 << 32)
+    raise Fault(f'"{excerpt(texts[row].as_py())}" {_misfit(node)}', segment, offset, node.name)
 
 
 def _cast(texts: pa.BinaryArray, kind: pa.DataType) -> pa.Array:

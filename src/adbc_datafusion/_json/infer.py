@@ -11,8 +11,8 @@ from .._archive import Entry
 from .._native import _json
 from .._types import variant_field
 from .kinds import INTEGERS, Kind
-from .passes import Fault, Pass, passes
-from .pieces import Layout
+from .lexing import Fault, Lexing, lex_blocks
+from .segments import Layout
 
 MAX_COLUMNS = 10_000
 MAX_STRUCT_FIELDS = 200
@@ -85,7 +85,7 @@ class Inference:
         def rows_left() -> int:
             return most_rows - self.rows if most_rows else sys.maxsize
 
-        seen = passes(entries, self.layout, self._scan, 1 if most_rows else threads, rows_left)
+        seen = lex_blocks(entries, self.layout, self._lex, 1 if most_rows else threads, rows_left)
         with contextlib.closing(seen):
             for done, paths in seen:
                 self.rows += done.rows
@@ -98,27 +98,27 @@ class Inference:
     def fields(self) -> list[pa.Field]:
         return self._root.fields()
 
-    def _scan(self, over: Pass) -> _Seen:
+    def _lex(self, lexing: Lexing) -> _Seen:
         limits = MAX_COLUMNS, MAX_STRUCT_FIELDS, MAX_STRUCT_DEPTH
-        return over.scan(_json.observe, self.finds_times, *limits)
+        return lexing.lex(_json.observe, self.finds_times, *limits)
 
     def _merge(self, paths: _Seen) -> None:
         shapes = [self._root]
-        for parent, key, kinds, piece, offset in paths:
+        for parent, key, kinds, segment, offset in paths:
             siblings = shapes[parent].children
             if (shape := siblings.get(key)) is None:
                 shape = _Shape()
                 if not parent:
-                    _check_column(key, len(siblings), piece, offset)
+                    _check_column(key, len(siblings), segment, offset)
                 if not parent or len(siblings) <= MAX_STRUCT_FIELDS:
                     siblings[key] = shape
             shape.kinds |= kinds
             shapes.append(shape)
 
 
-def _check_column(key: bytes | None, earlier_columns: int, piece: int, offset: int) -> None:
+def _check_column(key: bytes | None, earlier_columns: int, segment: int, offset: int) -> None:
     if not _is_name(key):
-        raise Fault("a key is not UTF-8, or holds a NUL", piece, offset)
+        raise Fault("a key is not UTF-8, or holds a NUL", segment, offset)
     if earlier_columns == MAX_COLUMNS:
         problem = f"the rows have more keys than the limit of {MAX_COLUMNS} columns"
-        raise Fault(f"{problem}; read them with the option `as_variant`", piece, offset)
+        raise Fault(f"{problem}; read them with the option `as_variant`", segment, offset)

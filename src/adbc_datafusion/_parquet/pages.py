@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import cramjam
-import numpy as np
 import pyarrow as pa
 from isal.isal_zlib import crc32
 
+from .._archive.rooms import Rooms
 from .._native._parquet import read_page_header
 from .chunks import LONG_ROW_BYTES, Chunk, RowGroup
 from .layout import Node
@@ -21,6 +21,7 @@ DATA_PAGE, DICTIONARY_PAGE, DATA_PAGE_V2 = 0, 2, 3
 # By their numbers in the format. The others are left to pyarrow.
 _CODECS = {0: None, 1: "snappy", 2: "gzip", 4: "brotli", 6: "zstd", 7: "lz4_raw"}
 _READ_BYTES = 2**21
+_room_for = Rooms(_READ_BYTES, most_spare=4).take
 
 
 class Page(NamedTuple):
@@ -57,10 +58,11 @@ def pages_of(source: pa.NativeFile, chunk: Chunk) -> Iterator[tuple[Page, memory
         try:
             page = Page._make(read_page_header(stored))
         except ValueError:
-            more = source.read_at(min(max(_READ_BYTES, 2 * len(stored)), end - at), at)
-            if len(more) <= len(stored):
+            room = _room_for(min(max(_READ_BYTES, 2 * len(stored)), end - at, source.size()))
+            source.seek(at)
+            if (count := source.readinto(room)) <= len(stored):
                 raise
-            stored = memoryview(more)
+            stored = room[:count]
             continue
         body, stored, at = stored[page.start : page.end], stored[page.end :], at + page.end
         if 0 <= page.checksum != crc32(body):
@@ -77,7 +79,7 @@ def inflated(body: memoryview, size: int, chunk: Chunk) -> memoryview:
     if codec != "snappy":
         return memoryview(pa.decompress(body, size, codec)).cast("B")
     # pyarrow's Snappy takes 1.6 times as long.
-    page = np.empty(size, np.uint8).data
+    page = _room_for(size)
     try:
         return page[: cramjam.snappy.decompress_raw_into(body, page)]
     except cramjam.DecompressionError as error:

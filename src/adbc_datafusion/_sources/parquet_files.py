@@ -21,11 +21,11 @@ from .._storage.small_files import SMALL_FILE_BYTES
 from .base import Scan, Source, SourceContext, Split
 from .parquet_native import bind_natively
 from .parquet_scan import (
-    Piece,
-    bind_pieces,
+    Portion,
+    bind_portions,
     cut_by_row_groups,
     deal,
-    read_piece,
+    read_portion,
     variant_paths,
     with_paths,
 )
@@ -48,7 +48,7 @@ class ParquetFiles(Source):
         self._pruning = pruning
         self._size_hint = size_hint
         self._opened_for: Scan | None = None
-        self._opened: dict[Split, Piece] = {}
+        self._opened: dict[Split, Portion] = {}
 
     @abstractmethod
     def _reader(self, split: Split, footer: Footer, paths: Sequence[VariantPath]) -> FileReader:
@@ -65,8 +65,8 @@ class ParquetFiles(Source):
     def cut(self, split: Split, max_weight: int, scan: Scan) -> list[Split]:
         if split.weight <= max_weight:
             return [split]
-        (piece,) = self._open([split], scan)
-        ranges = cut_by_row_groups(piece, max_weight)
+        (portion,) = self._open([split], scan)
+        ranges = cut_by_row_groups(portion, max_weight)
         if len(ranges) == 1:
             return [split]
         return [dataclasses.replace(split, start=s, end=e, weight=w) for s, e, w in ranges]
@@ -75,8 +75,8 @@ class ParquetFiles(Source):
         context = self._context
         schema = with_paths(self.schema, variant_paths(scan, context))
         later = self._to_open_later(splits, scan)
-        pieces = self._with_rows(self._open([s for s in splits if s not in later], scan))
-        if not later and (native := self._bind_natively(pieces, scan)):
+        portions = self._with_rows(self._open([s for s in splits if s not in later], scan))
+        if not later and (native := self._bind_natively(portions, scan)):
             return native
         waiting, weights = list(later), [split.weight for split in later]
         context.monitor.count("bytes_planned", sum(weights))
@@ -84,7 +84,7 @@ class ParquetFiles(Source):
             functools.partial(self._open_and_read, [waiting[at] for at in run], scan)
             for run in deal(weights, context.threads)
         ]
-        return BatchBinding(schema, [*bind_pieces(schema, pieces, context).readers, *readers])
+        return BatchBinding(schema, [*bind_portions(schema, portions, context).readers, *readers])
 
     def _pruned(
         self, splits: Sequence[Split], footers: Mapping[FileInfo, Footer], scan: Scan
@@ -96,9 +96,9 @@ class ParquetFiles(Source):
             self._context.monitor.check()
             if (footer := footers.get(_file_of(split))) is None:
                 kept.append(split)
-            elif self._with_rows([piece := self._piece(split, footer, scan)]):
-                kept.append(dataclasses.replace(split, weight=piece.weight))
-                self._opened[kept[-1]] = piece
+            elif self._with_rows([portion := self._portion(split, footer, scan)]):
+                kept.append(dataclasses.replace(split, weight=portion.weight))
+                self._opened[kept[-1]] = portion
         return kept
 
     def _to_open_later(self, splits: Sequence[Split], scan: Scan) -> dict[Split, None]:
@@ -130,8 +130,8 @@ class ParquetFiles(Source):
                 if position == known:
                     known += min(position + 1, CONCURRENT_REQUESTS)
                     self._fetch_large_footers(unread[position:known])
-                for piece in self._with_rows(self._open([split], scan)):
-                    yield from read_piece(piece, context, columns)
+                for portion in self._with_rows(self._open([split], scan)):
+                    yield from read_portion(portion, context, columns)
 
     def _fetch_large_footers(self, splits: Sequence[Split]) -> None:
         """Into the cache, all at once. Storage fetches only the small files ahead."""
@@ -142,7 +142,7 @@ class ParquetFiles(Source):
     def _rows(self, split: Split) -> int | None:
         return self._file_rows(split) if (split.start, split.end) == (0, None) else None
 
-    def _open(self, splits: Sequence[Split], scan: Scan) -> list[Piece]:
+    def _open(self, splits: Sequence[Split], scan: Scan) -> list[Portion]:
         if scan is self._opened_for and all(split in self._opened for split in splits):
             return [self._opened[split] for split in splits]
         storage, monitor = self._context.storage, self._context.monitor
@@ -155,9 +155,9 @@ class ParquetFiles(Source):
             # Some writers of tables have recorded wrong sizes.
             actual = storage.stat_all([file.path for file in files])
             footers = read_footers(storage, actual, monitor, self._size_hint)
-        return [self._piece(s, footer, scan) for s, footer in zip(splits, footers, strict=True)]
+        return [self._portion(s, footer, scan) for s, footer in zip(splits, footers, strict=True)]
 
-    def _piece(self, split: Split, footer: Footer, scan: Scan) -> Piece:
+    def _portion(self, split: Split, footer: Footer, scan: Scan) -> Portion:
         count = len(footer.group_rows)
         span = range(split.start, count if split.end is None else split.end)
         if not 0 <= span.start <= span.stop <= count:
@@ -167,30 +167,30 @@ class ParquetFiles(Source):
         predicate = scan.predicate if self._pruning else ANYTHING
         groups = reader.row_groups(predicate, span.start, span.stop)
         self._context.monitor.count("row_groups_skipped", len(span) - len(groups))
-        return Piece(reader, span, groups, predicate)
+        return Portion(reader, span, groups, predicate)
 
-    def _with_rows(self, pieces: Sequence[Piece]) -> list[Piece]:
-        kept = [piece for piece in pieces if piece.groups]
-        self._context.monitor.count("files_skipped", len(pieces) - len(kept))
+    def _with_rows(self, portions: Sequence[Portion]) -> list[Portion]:
+        kept = [portion for portion in portions if portion.groups]
+        self._context.monitor.count("files_skipped", len(portions) - len(kept))
         return kept
 
-    def _bind_natively(self, pieces: Sequence[Piece], scan: Scan) -> Binding | None:
+    def _bind_natively(self, portions: Sequence[Portion], scan: Scan) -> Binding | None:
         """The engine scans the plain files, beside our reader for the others."""
         columns = frozenset(self.schema.names) if scan.columns is None else scan.columns
-        plain: list[Piece] = []
-        others: list[Piece] = []
-        for piece in pieces:
-            (plain if self._is_plain(piece.reader, columns) else others).append(piece)
+        plain: list[Portion] = []
+        others: list[Portion] = []
+        for portion in portions:
+            (plain if self._is_plain(portion.reader, columns) else others).append(portion)
         # `UnionBinding` takes neither nested columns nor parts of files.
         if others and (
             any(pa.types.is_nested(f.type) for f in self.schema if f.name in columns)
-            or any(len(piece.span) < len(piece.reader.footer.group_rows) for piece in plain)
+            or any(len(portion.span) < len(portion.reader.footer.group_rows) for portion in plain)
         ):
             return None
         context = self._context
         native = bind_natively(self.schema, plain, scan, context, self._pruning, self._size_hint)
         if native and others:
-            return UnionBinding(native, bind_pieces(self.schema, others, context))
+            return UnionBinding(native, bind_portions(self.schema, others, context))
         return native
 
 

@@ -17,7 +17,7 @@ from .._schemas import child_fields, same_nesting, widens
 from .._storage import is_url
 from .._types import is_variant
 from .base import Scan, SourceContext
-from .parquet_scan import Piece, bind_pieces
+from .parquet_scan import Portion, bind_portions
 
 # Each set of folder keys needs a scan of its own, and each of those holds a row group in memory.
 _MAX_GROUPS = 8
@@ -28,18 +28,18 @@ _UNSCANNABLE_PATH = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|#[0-9]+$|//|/\.\.?
 
 def bind_natively(
     schema: pa.Schema,
-    pieces: Sequence[Piece],
+    portions: Sequence[Portion],
     scan: Scan,
     context: SourceContext,
     pruning: bool = True,
     size_hint: int | None = None,
 ) -> NativeParquet | None:
-    """The pieces, whose columns match by name, or None where the engine's scan could be wrong."""
-    by_path: dict[str, list[Piece]] = {}
-    for piece in pieces:
-        by_path.setdefault(piece.reader.footer.file.path, []).append(piece)
+    """The portions, whose columns match by name, or None where the engine's scan could be wrong."""
+    by_path: dict[str, list[Portion]] = {}
+    for portion in portions:
+        by_path.setdefault(portion.reader.footer.file.path, []).append(portion)
     footers = [own[0].reader.footer for own in by_path.values()]
-    if not pieces or scan.pushed_paths or not all(map(is_scannable, footers)):
+    if not portions or scan.pushed_paths or not all(map(is_scannable, footers)):
         return None
 
     layouts = {footer.layout for footer in footers}
@@ -72,7 +72,7 @@ def bind_natively(
     return NativeParquet(
         schema,
         groups,
-        functools.partial(bind_pieces, schema, pieces, context),
+        functools.partial(bind_portions, schema, portions, context),
         [term for term in excluding_nan(scan.predicate) if pruning and term.column in floats],
         pruning
         and whole
@@ -117,20 +117,20 @@ def _is_lossless(node: Node, field: pa.Field) -> bool:
 
 
 def _scanned_file(
-    pieces: Sequence[Piece], scan: Scan, context: SourceContext
+    portions: Sequence[Portion], scan: Scan, context: SourceContext
 ) -> ScannedFile | None:
-    """The pieces of one file."""
-    footer = pieces[0].reader.footer
+    """The portions of one file."""
+    footer = portions[0].reader.footer
     ranges: list[tuple[int, int]] | None = None
-    if [len(piece.span) for piece in pieces] != [len(footer.group_rows)]:
+    if [len(portion.span) for portion in portions] != [len(footer.group_rows)]:
         starts = [*(group.chunk(0).first_page for group in footer.groups), footer.file.size]
         if not scan.ordered or not all(0 < a < b for a, b in itertools.pairwise(starts)):
             return None
         ranges = []
-        for group in (group for piece in pieces for group in piece.groups):
+        for group in (group for portion in portions for group in portion.groups):
             start = ranges.pop()[0] if ranges and ranges[-1][1] == starts[group] else starts[group]
             ranges.append((start, starts[group + 1]))
     file = footer.file
-    groups = sum(len(piece.groups) for piece in pieces)
+    groups = sum(len(portion.groups) for portion in portions)
     verify = functools.partial(context.storage.verify, file)
     return ScannedFile(file.path, file.size, groups, ranges, verify)

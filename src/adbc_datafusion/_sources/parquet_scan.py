@@ -18,7 +18,7 @@ from .base import Scan, SourceContext
 
 
 @dataclass(frozen=True)
-class Piece:
+class Portion:
     """A range of one file's row groups."""
 
     reader: FileReader
@@ -54,10 +54,10 @@ def with_paths(schema: pa.Schema, paths: Sequence[VariantPath]) -> pa.Schema:
     return pa.schema([*schema, *(field for path in paths for field in path.fields)])
 
 
-def cut_by_row_groups(piece: Piece, max_weight: int) -> list[tuple[int, int, int]]:
-    """The start, end and weight of ranges that cover the piece's groups."""
+def cut_by_row_groups(portion: Portion, max_weight: int) -> list[tuple[int, int, int]]:
+    """The start, end and weight of ranges that cover the portion's groups."""
     ranges: list[tuple[int, int, int]] = []
-    for group, weight in zip(piece.groups, _weights(piece), strict=True):
+    for group, weight in zip(portion.groups, _weights(portion), strict=True):
         # A group goes with the range before it when most of it still fits.
         if ranges and ranges[-1][2] + weight // 2 <= max_weight:
             ranges[-1] = ranges[-1][0], group + 1, ranges[-1][2] + weight
@@ -76,42 +76,48 @@ def deal(weights: Sequence[int], hands: int) -> list[list[int]]:
     return list(runs.values())
 
 
-def read_piece(
-    piece: Piece, context: SourceContext, columns: Sequence[str]
+def read_portion(
+    portion: Portion, context: SourceContext, columns: Sequence[str]
 ) -> Iterator[pa.RecordBatch]:
-    context.monitor.count("files_read", piece.is_first)
+    context.monitor.count("files_read", portion.is_first)
     storage, monitor = context.storage, context.monitor
-    for _, batch in piece.reader.read(storage, monitor, columns, piece.groups, piece.predicate):
+    for _, batch in portion.reader.read(
+        storage, monitor, columns, portion.groups, portion.predicate
+    ):
         yield batch
 
 
-def bind_pieces(schema: pa.Schema, pieces: Sequence[Piece], context: SourceContext) -> BatchBinding:
-    def read(run: Sequence[Piece], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+def bind_portions(
+    schema: pa.Schema, portions: Sequence[Portion], context: SourceContext
+) -> BatchBinding:
+    def read(run: Sequence[Portion], columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         # The engine pulls from many threads, and Arrow's allocator would keep a batch for each.
         return side_by_side([batches_of(run, columns)], 1, lambda _: 1, 1, in_order=True)
 
     def batches_of(
-        run: Sequence[Piece], columns: Sequence[str]
+        run: Sequence[Portion], columns: Sequence[str]
     ) -> Generator[pa.RecordBatch, None, None]:
         # Without columns, the footers say all.
         ahead = context.storage.ahead(run, lambda p: p.reader.footer.file if columns else None)
         with contextlib.closing(ahead):
-            for piece in ahead:
-                yield from read_piece(piece, context, columns)
+            for portion in ahead:
+                yield from read_portion(portion, context, columns)
 
-    groups = [(number, group) for number, piece in enumerate(pieces) for group in piece.groups]
-    weights = [weight for piece in pieces for weight in _weights(piece)]
+    groups = [
+        (number, group) for number, portion in enumerate(portions) for group in portion.groups
+    ]
+    weights = [weight for portion in portions for weight in _weights(portion)]
     readers = []
     for run in deal(weights, context.threads):
         parts = []
         for number, own in itertools.groupby((groups[at] for at in run), key=itemgetter(0)):
-            piece, taken = pieces[number], [group for _, group in own]
-            parts.append(replace(piece, groups=taken, is_first=taken[0] == piece.groups[0]))
+            portion, taken = portions[number], [group for _, group in own]
+            parts.append(replace(portion, groups=taken, is_first=taken[0] == portion.groups[0]))
         readers.append(functools.partial(read, parts))
     context.monitor.count("bytes_planned", sum(weights))
     return BatchBinding(schema, readers)
 
 
-def _weights(piece: Piece) -> list[int]:
-    weights = piece.reader.footer.group_weights()
-    return [weights[group] for group in piece.groups]
+def _weights(portion: Portion) -> list[int]:
+    weights = portion.reader.footer.group_weights()
+    return [weights[group] for group in portion.groups]

@@ -23,7 +23,7 @@ struct Node {
     /* Of a field. */
     bool was_found;
     Slice other_case;
-    int other_case_piece;
+    int other_case_segment;
 };
 
 typedef struct {
@@ -68,7 +68,7 @@ static void start_node(Rules *rules, Node *node, Column *column) {
 
 static _Noreturn void blame(Builder *builder, const Node *node, const Token *token,
                             const char *reason) {
-    builder->rows->blamed = token_text(&builder->rows->scanner, token);
+    builder->rows->blamed = token_text(&builder->rows->lexer, token);
     builder->rows->blamed_node = node->number;
     fail(builder->rows->job, reason);
 }
@@ -86,14 +86,14 @@ static void note_unknown_key(Builder *builder, Node *node, const Token *token, S
         keys_find(&node->lower_keys, in_lower_case(key, builder->encoder.writer.members));
     Node *child = id == NO_KEY ? NULL : node->by_lower_key[id];
     if (!child || child->other_case.data) return;
-    child->other_case = token_text(&builder->rows->scanner, token);
-    child->other_case_piece = builder->rows->piece;
+    child->other_case = token_text(&builder->rows->lexer, token);
+    child->other_case_segment = builder->rows->segment;
 }
 
 static void add_members(Builder *builder, Node *node, const Token *object, int64_t row) {
     uint32_t next = 0;
     FOR_EACH_KEY(token, object) {
-        Slice key = token_string(&builder->rows->scanner, token);
+        Slice key = token_string(&builder->rows->lexer, token);
         uint32_t id = NO_KEY;
         if (node->lengths & length_bit(key)) {
             bool is_next = next < node->keys.count && slices_equal(keys_at(&node->keys, next), key);
@@ -113,21 +113,21 @@ static void add_members(Builder *builder, Node *node, const Token *object, int64
 }
 
 /* A string's value, and of all else the JSON. */
-static inline Slice text_of(const Scanner *scanner, const Token *value) {
+static inline Slice text_of(const Lexer *lexer, const Token *value) {
     bool is_string = value->type == TOKEN_STRING || value->type == TOKEN_ESCAPED;
-    return is_string ? token_string(scanner, value) : token_text(scanner, value);
+    return is_string ? token_string(lexer, value) : token_text(lexer, value);
 }
 
 static void add_located(Builder *builder, Column *column, const Token *value, int64_t row) {
-    Slice text = text_of(&builder->rows->scanner, value);
-    int64_t place = (int64_t)builder->rows->piece << 32 | value->start;
+    Slice text = text_of(&builder->rows->lexer, value);
+    int64_t place = (int64_t)builder->rows->segment << 32 | value->start;
     pad_deep(column, row);
     column_add(&column->children[0], text.data, text.size);
     column_add(&column->children[1], &place, sizeof place);
 }
 
 static void add_value(Builder *builder, Node *node, const Token *value, int64_t row) {
-    const Scanner *scanner = &builder->rows->scanner;
+    const Lexer *lexer = &builder->rows->lexer;
     Column *column = node->column;
     column_pad(column, row);
     if (column->type.kind == ARROW_VARIANT) {
@@ -144,13 +144,13 @@ static void add_value(Builder *builder, Node *node, const Token *value, int64_t 
         column_pad(column, row + 1);
         return;
     }
-    if (UNLIKELY(!(kind_of(scanner, value) & node->rule))) blame(builder, node, value, MISFIT);
-    Slice text = token_text(scanner, value);
+    if (UNLIKELY(!(kind_of(lexer, value) & node->rule))) blame(builder, node, value, MISFIT);
+    Slice text = token_text(lexer, value);
     switch (column->type.kind) {
     case ARROW_BOOLEAN: put_byte(column->data, value->type == TOKEN_TRUE); break;
     case ARROW_INTEGER: put_bytes(column->data, &(int64_t){integer_of(text)}, 8); break;
     case ARROW_DOUBLE:
-        put_bytes(column->data, &(double){real_of(text, scanner->scratch)}, 8);
+        put_bytes(column->data, &(double){real_of(text, lexer->scratch)}, 8);
         break;
     case ARROW_LIST:
         FOR_EACH_ELEMENT(element, value)
@@ -162,7 +162,7 @@ static void add_value(Builder *builder, Node *node, const Token *value, int64_t 
         break;
     default:
         if (UNLIKELY(!is_utf8(text))) blame(builder, node, value, NOT_UTF8);
-        put_slice(column->data, text_of(scanner, value));
+        put_slice(column->data, text_of(lexer, value));
     }
     column_end_row(column);
 }
@@ -181,7 +181,7 @@ static inline const Token *follow(Builder *builder, const Target *target, const 
         FOR_EACH_KEY(key, container) {
             bool may_match =
                 key->end - key->start == step.key.size + 2 || key->type != TOKEN_STRING;
-            if (!may_match || !slices_equal(token_string(&builder->rows->scanner, key), step.key))
+            if (!may_match || !slices_equal(token_string(&builder->rows->lexer, key), step.key))
                 continue;
             if (value) blame(builder, target->node, key, KEY_TWICE);
             value = key + 1;
@@ -192,7 +192,7 @@ static inline const Token *follow(Builder *builder, const Target *target, const 
 
 Builder builder_new(Rows *rows, Column *output, Target *targets, const unsigned *rules,
                     size_t rule_count, size_t text_size) {
-    Builder builder = {rows, encoder_new(rows->job, &rows->scanner), output, targets, 0,
+    Builder builder = {rows, encoder_new(rows->job, &rows->lexer), output, targets, 0,
                        (int64_t)(text_size / SAMPLED_SHARE)};
     Rules left = {&builder, rules, rule_count, 0};
     for (int64_t i = 0; i < output->child_count; i++)
@@ -211,19 +211,19 @@ static void make_room(Column *column, size_t times) {
 }
 
 void builder_add(Builder *builder) {
-    const Scanner *scanner = &builder->rows->scanner;
+    const Lexer *lexer = &builder->rows->lexer;
     if (builder->bytes_to_sample <= 0) {
         make_room(builder->output, SAMPLED_SHARE + SAMPLED_SHARE / 16);
         builder->bytes_to_sample = INT64_MAX;
     }
-    builder->bytes_to_sample -= (int64_t)token_text(scanner, first_token(scanner)).size;
+    builder->bytes_to_sample -= (int64_t)token_text(lexer, first_token(lexer)).size;
     for (int64_t i = 0; i < builder->output->child_count; i++) {
         const Target *target = &builder->targets[i];
-        const Token *value = follow(builder, target, first_token(scanner));
+        const Token *value = follow(builder, target, first_token(lexer));
         if (!value) continue;
         Node *node = target->node;
         if (node->rule & OR_VARIANT)
-            node = &node->children[!(kind_of(scanner, value) & node->children->rule)];
+            node = &node->children[!(kind_of(lexer, value) & node->children->rule)];
         add_value(builder, node, value, builder->length);
     }
     builder->length++;
@@ -232,7 +232,7 @@ void builder_add(Builder *builder) {
 static void refuse_other_case(Rows *rows, const Node *node) {
     if (node->other_case.data && !node->was_found) {
         rows->blamed = node->other_case;
-        rows->piece = node->other_case_piece;
+        rows->segment = node->other_case_segment;
         rows->blamed_node = node->number;
         fail(rows->job, OTHER_CASE);
     }

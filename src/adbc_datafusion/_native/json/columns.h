@@ -1,4 +1,4 @@
-/* Scanned rows to Arrow columns. */
+/* Lexed rows to Arrow columns. */
 #pragma once
 
 #include "rows.h"
@@ -42,6 +42,6 @@ extern const char MISFIT[], NEW_KEY[], OTHER_CASE[], NOT_UTF8[];
 /* `rules` has one item for each node: a target's column, then its fields or items, depth first. */
 Builder builder_new(Rows *rows, Column *output, Target *targets, const unsigned *rules,
                     size_t rule_count, size_t text_size);
-/* Adds the row that was just scanned. */
+/* Adds the row that was just lexed. */
 void builder_add(Builder *builder);
 void builder_finish(Builder *builder);

@@ -17,17 +17,17 @@ typedef struct {
     Py_buffer text;
     Slice levels;
     bool is_open;
-} Piece;
+} Segment;
 
 /* What must outlive a long jump, so it is kept outside the frame that calls setjmp. */
 typedef struct {
     Job job;
     PyThreadState *released;
     PyObject *result;
-    /* A pass over pieces. */
-    PyObject *piece_tuple, *path, *target_paths, *rules;
-    Piece *pieces;
-    int piece_count;
+    /* A pass over segments. */
+    PyObject *segment_tuple, *path, *target_paths, *rules;
+    Segment *segments;
+    int segment_count;
     size_t text_size;
     Py_ssize_t offset, most_rows, widest;
     const char *levels;
@@ -80,37 +80,37 @@ static void start_pass(Request *request) {
         path[i] = bytes_of(job, PyTuple_GetItem(request->path, (Py_ssize_t)i));
     rows->layout.path = path;
     size_t count;
-    request->row_counts = allocate_for(job, request->piece_tuple, sizeof(int64_t), &count);
-    request->pieces = job_allocate(job, count * sizeof(Piece));
-    if ((size_t)rows->piece >= count) fail(job, TOO_LARGE);
-    for (; (size_t)request->piece_count < count; request->piece_count++) {
-        Piece *piece = &request->pieces[request->piece_count];
-        PyObject *given = PyTuple_GetItem(request->piece_tuple, request->piece_count);
-        piece->levels = bytes_of(job, PyTuple_GetItem(given, 1));
-        piece->is_open = PyTuple_GetItem(given, 2) == Py_True;
+    request->row_counts = allocate_for(job, request->segment_tuple, sizeof(int64_t), &count);
+    request->segments = job_allocate(job, count * sizeof(Segment));
+    if ((size_t)rows->segment >= count) fail(job, TOO_LARGE);
+    for (; (size_t)request->segment_count < count; request->segment_count++) {
+        Segment *segment = &request->segments[request->segment_count];
+        PyObject *given = PyTuple_GetItem(request->segment_tuple, request->segment_count);
+        segment->levels = bytes_of(job, PyTuple_GetItem(given, 1));
+        segment->is_open = PyTuple_GetItem(given, 2) == Py_True;
         if (PyErr_Occurred() ||
-            PyObject_GetBuffer(PyTuple_GetItem(given, 0), &piece->text, PyBUF_SIMPLE))
+            PyObject_GetBuffer(PyTuple_GetItem(given, 0), &segment->text, PyBUF_SIMPLE))
             fail(job, PYTHON_ERROR);
-        request->text_size += (size_t)piece->text.len;
+        request->text_size += (size_t)segment->text.len;
     }
 }
 
 /* Gives `visit` each row from the place asked for on, until there are enough. */
 static void run_pass(Request *request, void (*visit)(void *), void *visitor) {
     Rows *rows = &request->rows;
-    const Piece *piece = &request->pieces[rows->piece];
+    const Segment *segment = &request->segments[rows->segment];
     Slice levels = {(const uint8_t *)request->levels, (size_t)request->levels_size};
-    rows_start(rows, text_of(&piece->text), (size_t)request->offset, levels, piece->is_open);
+    rows_start(rows, text_of(&segment->text), (size_t)request->offset, levels, segment->is_open);
     while (request->most_rows > 0) {
         if (rows_next(rows)) {
-            const Token *row = first_token(&rows->scanner);
+            const Token *row = first_token(&rows->lexer);
             if (row->end - row->start > request->widest) request->widest = row->end - row->start;
             visit(visitor);
-            request->row_counts[rows->piece]++;
+            request->row_counts[rows->segment]++;
             request->most_rows--;
-        } else if (rows->piece + 1 < request->piece_count) {
-            piece = &request->pieces[++rows->piece];
-            rows_start(rows, text_of(&piece->text), 0, piece->levels, piece->is_open);
+        } else if (rows->segment + 1 < request->segment_count) {
+            segment = &request->segments[++rows->segment];
+            rows_start(rows, text_of(&segment->text), 0, segment->levels, segment->is_open);
         } else {
             break;
         }
@@ -122,8 +122,8 @@ static void end_pass(Request *request) {
     const Rows *rows = &request->rows;
     request->result = Py_BuildValue(
         "N(y#Ln(iny#))", request->result, request->row_counts,
-        (Py_ssize_t)(request->piece_count * sizeof(int64_t)), (long long)rows->skipped,
-        request->widest, rows->piece, (Py_ssize_t)(rows->at - rows->scanner.text),
+        (Py_ssize_t)(request->segment_count * sizeof(int64_t)), (long long)rows->skipped,
+        request->widest, rows->segment, (Py_ssize_t)(rows->at - rows->lexer.text),
         rows->levels->data, (Py_ssize_t)rows->levels->size);
 }
 
@@ -179,7 +179,7 @@ static void observe_shapes(Request *request) {
         const Shape *shape = shape_at(observer, number);
         Slice key = shape_key(observer, number);
         PyObject *item = Py_BuildValue("Iy#III", shape->parent, shape->is_item ? NULL : key.data,
-                                       (Py_ssize_t)key.size, shape->kinds, shape->piece,
+                                       (Py_ssize_t)key.size, shape->kinds, shape->segment,
                                        shape->offset);
         if (!item) fail(&request->job, PYTHON_ERROR);
         PyList_SetItem(request->result, number - 1, item);
@@ -187,13 +187,13 @@ static void observe_shapes(Request *request) {
     end_pass(request);
 }
 
-static const char *parse_text(Scanner *scanner, Encoder *encoder, Slice text, Column *variants) {
-    if (text.size > INT32_MAX) fail(scanner->tokens->job, TOO_LARGE);
-    scanner_start(scanner, text);
-    const uint8_t *end = scan_value(scanner, text.data);
-    if (!end) return scanner->fault;
-    if (skip_space(end, scanner->end) != scanner->end) return "more text follows the value";
-    return add_variant(encoder, first_token(scanner), variants);
+static const char *parse_text(Lexer *lexer, Encoder *encoder, Slice text, Column *variants) {
+    if (text.size > INT32_MAX) fail(lexer->tokens->job, TOO_LARGE);
+    lexer_start(lexer, text);
+    const uint8_t *end = lex_value(lexer, text.data);
+    if (!end) return lexer->fault;
+    if (skip_space(end, lexer->end) != lexer->end) return "more text follows the value";
+    return add_variant(encoder, first_token(lexer), variants);
 }
 
 static void parse_texts(Request *request) {
@@ -204,12 +204,12 @@ static void parse_texts(Request *request) {
     if (texts->type.kind != ARROW_STRING && texts->type.kind != ARROW_BINARY)
         fail(job, "the array does not hold text");
     Column *variants = column_new(job, request->output_schema);
-    Scanner scanner = scanner_new(job, false);
-    Encoder encoder = encoder_new(job, &scanner);
+    Lexer lexer = lexer_new(job, false);
+    Encoder encoder = encoder_new(job, &lexer);
     for (job->row = 0; job->row < texts->length; job->row++) {
         bool has_text = input_has(texts, job->row);
         const char *fault =
-            has_text ? parse_text(&scanner, &encoder, input_bytes(job, texts, job->row), variants)
+            has_text ? parse_text(&lexer, &encoder, input_bytes(job, texts, job->row), variants)
                      : NULL;
         if (fault && !request->is_lenient) fail(job, fault);
         if (fault || !has_text) column_add_null(variants);
@@ -229,11 +229,11 @@ static void raise_failure(const Request *request) {
     if (failure == OUT_OF_MEMORY) PyErr_NoMemory();
     if (PyErr_Occurred()) return;
     PyObject *arguments;
-    if (request->piece_tuple) {
+    if (request->segment_tuple) {
         const uint8_t *at = rows->blamed.data;
-        Py_ssize_t start = at ? at - text_of(&request->pieces[rows->piece].text).data : 0;
+        Py_ssize_t start = at ? at - text_of(&request->segments[rows->segment].text).data : 0;
         arguments =
-            Py_BuildValue("sinni", failure, rows->piece, start,
+            Py_BuildValue("sinni", failure, rows->segment, start,
                           start + (Py_ssize_t)rows->blamed.size, at ? rows->blamed_node : AT_TOP);
     } else {
         arguments = Py_BuildValue("sL", failure, (long long)request->job.row);
@@ -250,7 +250,7 @@ static PyObject *serve(Request *request, void (*work)(Request *)) {
         Py_CLEAR(request->result);
         raise_failure(request);
     }
-    for (int i = 0; i < request->piece_count; i++) PyBuffer_Release(&request->pieces[i].text);
+    for (int i = 0; i < request->segment_count; i++) PyBuffer_Release(&request->segments[i].text);
     job_free(&request->job);
     return request->result;
 }
@@ -258,9 +258,9 @@ static PyObject *serve(Request *request, void (*work)(Request *)) {
 static int as_pass(PyObject *pass, void *address) {
     Request *request = address;
     Layout *layout = &request->rows.layout;
-    return PyArg_ParseTuple(pass, "O(Opppn)(iny#)n", &request->piece_tuple, &request->path,
+    return PyArg_ParseTuple(pass, "O(Opppn)(iny#)n", &request->segment_tuple, &request->path,
                             &layout->keeps_arrays, &layout->takes_any_value, &layout->skips,
-                            &layout->longest, &request->rows.piece, &request->offset,
+                            &layout->longest, &request->rows.segment, &request->offset,
                             &request->levels, &request->levels_size, &request->most_rows);
 }
 

@@ -2,7 +2,7 @@
 
 const char NO_RECORDS[] = "no records", TOO_LONG[] = "too long";
 
-/* A fault this near the end of an open piece may be a word or an escape that was cut. */
+/* A fault this near the end of an open segment may be a word or an escape that was cut. */
 #define LONGEST_WORD 12
 /* So that a bad line of many rows can be left out whole, lines up to this are checked first. */
 #define LONGEST_CHECKED_LINE (16 << 20)
@@ -36,7 +36,7 @@ static _Noreturn void fail_at(Rows *rows, const uint8_t *at, const char *reason)
 }
 
 static bool ran_out(const Rows *rows, const uint8_t *at) {
-    return rows->is_open && rows->scanner.end - at < LONGEST_WORD;
+    return rows->is_open && rows->lexer.end - at < LONGEST_WORD;
 }
 
 static bool has_key_twice(Rows *rows, const Token *value) {
@@ -45,20 +45,20 @@ static bool has_key_twice(Rows *rows, const Token *value) {
         keys_clear(&rows->keys);
         uint32_t count = 0;
         FOR_EACH_KEY(key, object)
-            if (keys_add(&rows->keys, token_string(&rows->scanner, key)) != count++) return true;
+            if (keys_add(&rows->keys, token_string(&rows->lexer, key)) != count++) return true;
     }
     return false;
 }
 
-/* Why the value that was just scanned is no row, or NULL. */
+/* Why the value that was just lexed is no row, or NULL. */
 static const char *objection(Rows *rows, bool lacks_path) {
-    const Token *value = first_token(&rows->scanner);
+    const Token *value = first_token(&rows->lexer);
     if (lacks_path) return NO_RECORDS;
     if (value->type != TOKEN_OBJECT && !rows->layout.takes_any_value)
         return "an object was expected";
     if (!rows->layout.skips) return NULL;
     /* These fail only a query that uses them, but all queries must skip the same rows. */
-    if (!is_utf8(token_text(&rows->scanner, value))) return "it is not UTF-8";
+    if (!is_utf8(token_text(&rows->lexer, value))) return "it is not UTF-8";
     return has_key_twice(rows, value) ? KEY_TWICE : NULL;
 }
 
@@ -78,36 +78,36 @@ static Step enter(Rows *rows, const uint8_t *opener, uint8_t matched) {
 
 /* After a fault inside a document, nothing says where the next row starts. */
 static Step fail_inside(Rows *rows) {
-    if (ran_out(rows, rows->scanner.fault_at)) return NEEDS_MORE;
-    fail_at(rows, rows->scanner.fault_at, rows->scanner.fault);
+    if (ran_out(rows, rows->lexer.fault_at)) return NEEDS_MORE;
+    fail_at(rows, rows->lexer.fault_at, rows->lexer.fault);
 }
 
 /* Passes the comma and the key before a member's value, and says how far it lies on the path. */
 static const uint8_t *pass_to_value(Rows *rows, const Level *level, uint8_t *matched) {
-    Scanner *scanner = &rows->scanner;
-    const uint8_t *at = rows->at, *end = scanner->end;
+    Lexer *lexer = &rows->lexer;
+    const uint8_t *at = rows->at, *end = lexer->end;
     if (level->has_members) {
-        if (at == end || *at != ',') return scanner_fail(scanner, at, NO_COMMA);
+        if (at == end || *at != ',') return lexer_fail(lexer, at, NO_COMMA);
         at = skip_space(at + 1, end);
     }
     *matched = level->matched;
     if (level->closer == '}') {
-        if (at == end || *at != '"') return scanner_fail(scanner, at, NO_KEY_HERE);
-        if (!(at = scan_value(scanner, at))) return NULL;
-        Slice key = token_string(scanner, first_token(scanner));
+        if (at == end || *at != '"') return lexer_fail(lexer, at, NO_KEY_HERE);
+        if (!(at = lex_value(lexer, at))) return NULL;
+        Slice key = token_string(lexer, first_token(lexer));
         bool is_next =
             *matched < rows->layout.path_length && slices_equal(key, rows->layout.path[*matched]);
         *matched = is_next ? *matched + 1 : OFF_PATH;
         at = skip_space(at, end);
-        if (at == end || *at != ':') return scanner_fail(scanner, at, NO_COLON);
+        if (at == end || *at != ':') return lexer_fail(lexer, at, NO_COLON);
         at = skip_space(at + 1, end);
     }
-    return at < end ? at : scanner_fail(scanner, at, ENDS_EARLY);
+    return at < end ? at : lexer_fail(lexer, at, ENDS_EARLY);
 }
 
 static Step step_inside(Rows *rows) {
     Level *level = (Level *)(rows->levels->data + rows->levels->size) - 1;
-    if (rows->at < rows->scanner.end && *rows->at == level->closer) {
+    if (rows->at < rows->lexer.end && *rows->at == level->closer) {
         rows->levels->size -= sizeof(Level);
         rows->at++;
         bool lacks_path =
@@ -121,7 +121,7 @@ static Step step_inside(Rows *rows) {
     bool is_element = level->closer == ']' && matched == length;
     bool is_entered = matched == length ? !is_element && *start == '[' : is_opener(*start);
     if (!is_entered) {
-        if (!(end = scan_value(&rows->scanner, start))) return fail_inside(rows);
+        if (!(end = lex_value(&rows->lexer, start))) return fail_inside(rows);
         if (ran_out(rows, end)) return NEEDS_MORE;
     }
     level->has_members = true;
@@ -157,29 +157,29 @@ static const uint8_t *pass_bad_value(const uint8_t *start, const uint8_t *from,
     return at;
 }
 
-/* The scanner holds a fault of the top-level value at `rows->at`. */
+/* The lexer holds a fault of the top-level value at `rows->at`. */
 static Step reject(Rows *rows, const uint8_t *from) {
-    const Scanner *scanner = &rows->scanner;
-    const uint8_t *start = rows->at, *end = scanner->end;
-    if (ran_out(rows, scanner->fault_at)) return NEEDS_MORE;
+    const Lexer *lexer = &rows->lexer;
+    const uint8_t *start = rows->at, *end = lexer->end;
+    if (ran_out(rows, lexer->fault_at)) return NEEDS_MORE;
     if (rows->layout.skips) {
         const uint8_t *next = pass_bad_value(start, from, end);
         if (ran_out(rows, skip_space(next, end))) return NEEDS_MORE;
         rows->at = next;
-        return leave_out(rows, start, scanner->fault);
+        return leave_out(rows, start, lexer->fault);
     }
     const uint8_t *line_end = line_end_from(start, end), *next = skip_space(line_end, end);
     bool is_before_row = next == end || (*next == '{' && !goes_on(start, line_end, end));
-    if (from == start && scanner->fault_at >= line_end && is_before_row)
+    if (from == start && lexer->fault_at >= line_end && is_before_row)
         fail_at(rows, line_end, "the line ends inside a value");
-    fail_at(rows, scanner->fault_at, scanner->fault);
+    fail_at(rows, lexer->fault_at, lexer->fault);
 }
 
 /* Whether to take the rows out of the container at `rows->at` one by one. `value_end` is what
- * scanning it gave. */
+ * lexing it gave. */
 static bool is_document(const Rows *rows, const uint8_t *value_end) {
-    const uint8_t *start = rows->at, *end = rows->scanner.end;
-    const uint8_t *stop = value_end ? value_end : rows->scanner.fault_at;
+    const uint8_t *start = rows->at, *end = rows->lexer.end;
+    const uint8_t *stop = value_end ? value_end : rows->lexer.fault_at;
     if (rows->layout.keeps_arrays && !memchr(start, '\n', (size_t)(stop - start))) return false;
     if (value_end || (end - start > LONGEST_CHECKED_LINE && ran_out(rows, stop))) return true;
     const uint8_t *line_end = line_end_from(start, stop);
@@ -187,16 +187,16 @@ static bool is_document(const Rows *rows, const uint8_t *value_end) {
 }
 
 static Step step_at_top(Rows *rows) {
-    Scanner *scanner = &rows->scanner;
+    Lexer *lexer = &rows->lexer;
     const Layout *layout = &rows->layout;
-    const uint8_t *start = rows->at, *end = scanner->end;
+    const uint8_t *start = rows->at, *end = lexer->end;
     if (has_mark(start, end)) {
         rows->at += 3;
         return PASSED;
     }
     bool holds_rows = layout->path_length ? is_opener(*start) : *start == '[';
     if (holds_rows && !layout->keeps_arrays && !layout->skips) return enter(rows, start, 0);
-    const uint8_t *value_end = scan_value(scanner, start), *next = value_end;
+    const uint8_t *value_end = lex_value(lexer, start), *next = value_end;
     if (holds_rows && is_document(rows, value_end)) return enter(rows, start, 0);
     if (!value_end) return reject(rows, start);
 
@@ -204,7 +204,7 @@ static Step step_at_top(Rows *rows) {
     if (ran_out(rows, next)) return NEEDS_MORE;
     if (next < end && !is_line_end(*next) &&
         !(is_opener(*start) && (is_opener(*next) || has_mark(next, end)))) {
-        scanner_fail(scanner, next, "more text follows the value");
+        lexer_fail(lexer, next, "more text follows the value");
         return reject(rows, next);
     }
     rows->at = next;
@@ -214,7 +214,7 @@ static Step step_at_top(Rows *rows) {
 
 void rows_init(Rows *rows, Job *job) {
     rows->job = job;
-    rows->scanner = scanner_new(job, true);
+    rows->lexer = lexer_new(job, true);
     rows->levels = buffer_new(job);
     rows->keys = keys_new(job);
 }
@@ -223,7 +223,7 @@ void rows_start(Rows *rows, Slice text, size_t offset, Slice levels, bool is_ope
     if (text.size > INT32_MAX || offset > text.size || levels.size % sizeof(Level) ||
         levels.size > MAX_DEPTH * sizeof(Level))
         fail(rows->job, TOO_LARGE);
-    scanner_start(&rows->scanner, text);
+    lexer_start(&rows->lexer, text);
     rows->at = text.data + offset;
     rows->is_open = is_open;
     rows->levels->size = 0;
@@ -231,7 +231,7 @@ void rows_start(Rows *rows, Slice text, size_t offset, Slice levels, bool is_ope
 }
 
 bool rows_next(Rows *rows) {
-    const uint8_t *end = rows->scanner.end;
+    const uint8_t *end = rows->lexer.end;
     for (;;) {
         const uint8_t *before = rows->at;
         rows->at = skip_space(before, end);

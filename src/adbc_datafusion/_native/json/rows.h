@@ -1,10 +1,10 @@
-/* Finds the rows in a piece of a file. docs/internals/json.md says how files are cut to pieces. */
+/* Finds the rows in a segment of a file. docs/internals/json.md says how files are cut to segments. */
 #pragma once
 
 #include "../variant/encode.h"
-#include "scanner.h"
+#include "lexer.h"
 
-/* `Layout` in _json/pieces.py, which says what each field means. */
+/* `Layout` in _json/segments.py, which says what each field means. */
 typedef struct {
     const Slice *path; /* the keys that lead to the array of rows */
     size_t path_length;
@@ -15,11 +15,11 @@ typedef struct {
 typedef struct {
     Job *job;
     Layout layout;
-    Scanner scanner;
-    int piece; /* its number in the block */
+    Lexer lexer;
+    int segment; /* its number in the block */
     const uint8_t *at;
-    bool is_open;   /* more text follows, so the piece may end anywhere */
-    Buffer *levels; /* the containers around `at`, which are too large to scan whole */
+    bool is_open;   /* more text follows, so the segment may end anywhere */
+    Buffer *levels; /* the containers around `at`, which are too large to lex whole */
     KeySet keys;    /* of the object being checked */
     int64_t skipped;
     /* What a failure of the job is about. */
@@ -35,7 +35,7 @@ extern const char NO_RECORDS[], TOO_LONG[];
 /* The layout is set already. */
 void rows_init(Rows *rows, Job *job);
 void rows_start(Rows *rows, Slice text, size_t offset, Slice levels, bool is_open);
-/* Scans the next row. False at the end, or in an open piece where the next needs more text. */
+/* Lexes the next row. False at the end, or in an open segment where the next needs more text. */
 bool rows_next(Rows *rows);
 
 /* The first and the last start of a line that valid JSON can only have between two top-level

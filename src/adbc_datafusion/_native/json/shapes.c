@@ -17,18 +17,18 @@ static uint32_t find_shape(Observer *observer, uint32_t parent, bool is_item, Sl
     uint32_t count = observer->names.count;
     uint32_t number = keys_add(&observer->names, buffer_from(name, 0));
     if (number < count) return number;
-    Shape shape = {parent, 0, 0, is_item, (uint32_t)observer->rows->piece, offset, 0, 0};
+    Shape shape = {parent, 0, 0, is_item, (uint32_t)observer->rows->segment, offset, 0, 0};
     put_bytes(observer->shapes, &shape, sizeof shape);
     if (parent != NO_KEY) shape_at(observer, parent)->member_count += !is_item;
     return number;
 }
 
 static void observe(Observer *observer, uint32_t number, const Token *value, unsigned depth) {
-    const Scanner *scanner = &observer->rows->scanner;
-    unsigned kind = kind_of(scanner, value);
+    const Lexer *lexer = &observer->rows->lexer;
+    unsigned kind = kind_of(lexer, value);
     Shape *shape = shape_at(observer, number);
     if (kind == JSON_STRING && observer->finds_times && !(shape->kinds & JSON_STRING))
-        kind = time_kinds(token_string(scanner, value));
+        kind = time_kinds(token_string(lexer, value));
     shape->kinds |= kind;
     if (depth > observer->most_depth) return;
     if (kind == JSON_ARRAY) {
@@ -39,7 +39,7 @@ static void observe(Observer *observer, uint32_t number, const Token *value, uns
         uint32_t previous = 0, member = shape->first;
         FOR_EACH_KEY(token, value) {
             if (shape_at(observer, number)->member_count > most) return;
-            Slice key = token_string(scanner, token);
+            Slice key = token_string(lexer, token);
             if (!member || !slices_equal(shape_key(observer, member), key)) {
                 member = find_shape(observer, number, false, key, token->start);
                 if (previous) shape_at(observer, previous)->follower = member;
@@ -60,5 +60,5 @@ void observer_start(Observer *observer) {
 }
 
 void observer_add(Observer *observer) {
-    observe(observer, 0, first_token(&observer->rows->scanner), 0);
+    observe(observer, 0, first_token(&observer->rows->lexer), 0);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     uint32_t parent, kinds, member_count;
     bool is_item; /* the elements of its parent's arrays, and not a member of its objects */
-    uint32_t piece, offset;   /* where it was first seen */
+    uint32_t segment, offset;   /* where it was first seen */
     uint32_t first, follower; /* the child, and the sibling, that came next last time */
 } Shape;
 
@@ -22,7 +22,7 @@ typedef struct {
 } Observer;
 
 void observer_start(Observer *observer);
-/* Notes the row that was just scanned. */
+/* Notes the row that was just lexed. */
 void observer_add(Observer *observer);
 Slice shape_key(const Observer *observer, uint32_t number);
 

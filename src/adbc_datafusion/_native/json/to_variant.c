@@ -37,7 +37,7 @@ static inline int compare_sortables(const void *left, const void *right) {
 
 /* False if a key comes twice. */
 static bool sort_members(Encoder *encoder, Opening opening) {
-    Buffer *stack = encoder->writer.members, *scratch = encoder->scanner->scratch;
+    Buffer *stack = encoder->writer.members, *scratch = encoder->lexer->scratch;
     Member *members = (Member *)(stack->data + opening.members);
     size_t count = (stack->size - opening.members) / sizeof(Member);
     scratch->size = 0;
@@ -65,20 +65,20 @@ static bool write_container(Encoder *encoder, const Token *container);
 
 /* False if an object has a key twice. */
 static ALWAYS_INLINE bool write_value(Encoder *encoder, const Token *value) {
-    const Scanner *scanner = encoder->scanner;
+    const Lexer *lexer = encoder->lexer;
     Buffer *out = encoder->writer.out;
-    Slice text = token_text(scanner, value);
+    Slice text = token_text(lexer, value);
     switch (value->type) {
     case TOKEN_NULL: write_constant(out, TYPE_NULL); break;
     case TOKEN_TRUE: write_constant(out, TYPE_TRUE); break;
     case TOKEN_FALSE: write_constant(out, TYPE_FALSE); break;
     case TOKEN_STRING:
-    case TOKEN_ESCAPED: write_string(out, token_string(scanner, value)); break;
+    case TOKEN_ESCAPED: write_string(out, token_string(lexer, value)); break;
     case TOKEN_OBJECT:
     case TOKEN_ARRAY: return write_container(encoder, value);
     default:
         if (value->type == TOKEN_INTEGER && text.size <= 18) write_integer(out, integer_of(text));
-        else write_number(out, text, scanner->scratch);
+        else write_number(out, text, lexer->scratch);
     }
     return true;
 }
@@ -89,7 +89,7 @@ static bool write_container(Encoder *encoder, const Token *container) {
     bool is_object = container->type == TOKEN_OBJECT;
     FOR_EACH_ELEMENT(value, container) {
         uint32_t id = 0;
-        if (is_object) id = keys_add(&encoder->keys, token_string(encoder->scanner, value++));
+        if (is_object) id = keys_add(&encoder->keys, token_string(encoder->lexer, value++));
         add_member(writer, opening, id);
         if (!write_value(encoder, value)) return false;
     }
@@ -98,12 +98,12 @@ static bool write_container(Encoder *encoder, const Token *container) {
     return true;
 }
 
-Encoder encoder_new(Job *job, const Scanner *scanner) {
-    return (Encoder){scanner, {NULL, buffer_new(job)}, keys_new(job)};
+Encoder encoder_new(Job *job, const Lexer *lexer) {
+    return (Encoder){lexer, {NULL, buffer_new(job)}, keys_new(job)};
 }
 
 const char *add_variant(Encoder *encoder, const Token *value, Column *variants) {
-    if (!is_utf8(token_text(encoder->scanner, value))) return "it is not UTF-8";
+    if (!is_utf8(token_text(encoder->lexer, value))) return "it is not UTF-8";
     Buffer *out = encoder->writer.out = variants->children[1].data;
     size_t start = out->size;
     keys_clear(&encoder->keys);

@@ -1,8 +1,8 @@
-/* What the tokens of a scanned value mean. */
+/* What the tokens of a lexed value mean. */
 #pragma once
 
 #include "../variant/encode.h"
-#include "scanner.h"
+#include "lexer.h"
 
 /* `Kind` in _json/kinds.py, which says what each means. */
 enum {
@@ -28,13 +28,13 @@ unsigned integer_kind(Slice number);
 /* Of a string's value: the kinds of an ISO date or time, or else JSON_STRING. */
 unsigned time_kinds(Slice text);
 
-static inline unsigned kind_of(const Scanner *scanner, const Token *token) {
+static inline unsigned kind_of(const Lexer *lexer, const Token *token) {
     static const unsigned BY_TYPE[] = {
         [TOKEN_NULL] = JSON_NULL,     [TOKEN_TRUE] = JSON_BOOLEAN,  [TOKEN_FALSE] = JSON_BOOLEAN,
         [TOKEN_REAL] = JSON_FLOAT,    [TOKEN_STRING] = JSON_STRING, [TOKEN_ESCAPED] = JSON_STRING,
         [TOKEN_OBJECT] = JSON_OBJECT, [TOKEN_ARRAY] = JSON_ARRAY,
     };
-    return token->type == TOKEN_INTEGER ? integer_kind(token_text(scanner, token))
+    return token->type == TOKEN_INTEGER ? integer_kind(token_text(lexer, token))
                                         : BY_TYPE[token->type];
 }
 
@@ -50,11 +50,11 @@ static inline int64_t integer_of(Slice number) {
 double real_of(Slice number, Buffer *scratch);
 
 typedef struct {
-    const Scanner *scanner;
+    const Lexer *lexer;
     Writer writer;
     KeySet keys;
 } Encoder;
 
-Encoder encoder_new(Job *job, const Scanner *scanner);
+Encoder encoder_new(Job *job, const Lexer *lexer);
 /* Adds the value as a row of `variants`. If it cannot be one, adds nothing and says why. */
 const char *add_variant(Encoder *encoder, const Token *value, Column *variants);

@@ -19,10 +19,10 @@ from ..._storage import Listing
 from ..._types import parse_type, type_name
 from .. import hive
 from ..base import Scan, SourceContext, Split
+from .entries_census import Census, KnownEntries, take_census
 from .entries_doubts import is_usual, mention_passed_over
 from .entries_files import DataFile, TextFormat
 from .entries_shares import Batches, ShareReader, read_shares
-from .entries_survey import KnownEntries, Survey, survey_entries
 
 Entries = Generator[Entry, None, None]
 
@@ -41,7 +41,7 @@ class EntryTable:
     """
 
     context: SourceContext
-    survey: Survey
+    census: Census
     """A thawed table has only its choice."""
     source_columns: bool
     compression: str
@@ -61,25 +61,25 @@ class EntryTable:
         known_entries: KnownEntries | None = None,
     ) -> "EntryTable":
         """`types` and the definition's schema type the keys. `thorough` reads every entry name."""
-        survey = survey_entries(definition, listings, context, text_format, thorough, known_entries)
+        census = take_census(definition, listings, context, text_format, thorough, known_entries)
         declared = {field.name: field.type for field in definition.schema or ()}
         declared |= types or {}
         return EntryTable(
-            context, survey, definition.source_columns, definition.compression, declared
+            context, census, definition.source_columns, definition.compression, declared
         )
 
     @property
     def choice(self) -> Choice:
-        return self.survey.choice
+        return self.census.choice
 
     @property
     def files(self) -> Sequence[DataFile]:
         """In file order."""
-        return self.survey.files
+        return self.census.files
 
     @property
     def is_preview(self) -> bool:
-        return self.survey.is_preview(self.context)
+        return self.census.is_preview(self.context)
 
     @property
     def fingerprint(self) -> Hashable:
@@ -91,7 +91,7 @@ class EntryTable:
         """Best asked for after sampling, which finds them on its way."""
         if self.has_all_keys:
             return list(itertools.starmap(pa.field, self.key_types.items()))
-        return hive.key_fields(self.survey.keys(self.context), self.key_types)
+        return hive.key_fields(self.census.keys(self.context), self.key_types)
 
     @read_once
     def label_fields(self) -> dict[str, pa.Field]:
@@ -120,7 +120,7 @@ class EntryTable:
     def files_for(self, scan: Scan) -> list[DataFile]:
         """The files whose paths the predicate leaves."""
         monitor = self.context.monitor
-        mention_passed_over(self.survey, self.context)
+        mention_passed_over(self.census, self.context)
         prunes = not columns_of(scan.predicate).isdisjoint(self.label_fields)
         kept = [file for file in self.files if not prunes or self._may_hold(file, scan.predicate)]
         monitor.count("files_skipped", len(self.files) - len(kept))
@@ -231,7 +231,7 @@ class EntryTable:
             state = json.loads(frozen)
             return EntryTable(
                 context,
-                Survey(Choice.of(state["suffixes"], state["entries"])),
+                Census(Choice.of(state["suffixes"], state["entries"])),
                 bool(state["source_columns"]),
                 str(state["compression"]),
                 {name: parse_type(kind) for name, kind in state["keys"].items()},

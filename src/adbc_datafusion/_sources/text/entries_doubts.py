@@ -8,8 +8,8 @@ from ..._archive.memo import Memo
 from ..._errors import Cancelled, DriverError
 from ..._storage import FileInfo
 from ..base import SourceContext
+from .entries_census import Census
 from .entries_files import CSV, JSON
-from .entries_survey import Survey
 
 _looks_like_data: Memo[bool] = Memo()
 
@@ -19,12 +19,12 @@ def is_usual(choice: Choice) -> bool:
     return choice.is_by_suffix and choice.suffixes in (CSV.suffixes, JSON.suffixes)
 
 
-def mention_passed_over(survey: Survey, context: SourceContext) -> None:
-    for file in survey.passed_over:
+def mention_passed_over(census: Census, context: SourceContext) -> None:
+    for file in census.passed_over:
         context.monitor.mention("passed_over", file.path)
-    doubtful = (file for file in survey.passed_over if file.size and doubts.may_be_data(file.path))
+    doubtful = (file for file in census.passed_over if file.size and doubts.may_be_data(file.path))
     for file in (
-        itertools.islice(doubtful, doubts.MAX_LOOKED_INTO) if is_usual(survey.choice) else ()
+        itertools.islice(doubtful, doubts.MAX_LOOKED_INTO) if is_usual(census.choice) else ()
     ):
         if _looks_like_data.get(file, functools.partial(_starts_like_rows, file, context)):
             context.monitor.mention("warnings", doubts.passed_over_warning(file.path))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Container, Generator, Iterable, Iterator, 
 from ..._archive import Bundle, Entry
 from .. import hive
 from .entries import Entries, EntryTable
+from .entries_census import PREVIEW_FILES, SAMPLE_BYTES, note_keys
 from .entries_files import DataFile
-from .entries_survey import PREVIEW_FILES, SAMPLE_BYTES, note_keys
 
 _MAX_LATER_FILES = 32
 _BYTES_OF_A_LATER_FILE = 512 << 10
@@ -57,7 +57,7 @@ class Sample:
                     self.is_complete = False
                 if not self.is_complete:
                     break
-        table.survey.learn(self._keys.values(), table.context)
+        table.census.learn(self._keys.values(), table.context)
         later = [f for f in table.files[count:] if not (self._is_preview or self._is_known(f))]
         # From the end, so that the last file, which is often the newest, is among them.
         later = later[:: -(len(later) // _MAX_LATER_FILES + 1)][::-1]

@@ -13,9 +13,9 @@ import pyarrow as pa
 from ..._definitions.json import Json
 from ..._engine.bindings import BatchBinding, Binding
 from ..._errors import InvalidArgument
-from ..._json.columns import WHOLE, Columns, Member, narrowed
-from ..._json.passes import Pass, passes
-from ..._json.pieces import Layout
+from ..._json.columns import WHOLE, Columns, Member, used_part
+from ..._json.lexing import Lexing, lex_blocks
+from ..._json.segments import Layout
 from ..._native import _json
 from ..._storage import Listing
 from ..._types import make_batch
@@ -94,7 +94,7 @@ class JsonSource(Source):
     def bind(self, splits: Sequence[Split], scan: Scan) -> Binding:
         self._table.announce(splits)
         pushed = [field for path in scan.pushed_paths for field in _fields_of(path)]
-        own = [narrowed(field, scan.fields.get(field.name, WHOLE)) for field in self.schema]
+        own = [used_part(field, scan.fields.get(field.name, WHOLE)) for field in self.schema]
         schema = pa.schema(own + pushed)
         return BatchBinding(schema, [functools.partial(self._read, schema, splits, scan)])
 
@@ -115,16 +115,16 @@ class JsonSource(Source):
         layout = Layout.of(self._records, self._as_variant is not None, self._skips)
         columns = self._columns(scan, names)
 
-        def batch_of(over: Pass) -> pa.RecordBatch:
-            arrays = columns.read(over)
+        def batch_of(lexing: Lexing) -> pa.RecordBatch:
+            arrays = columns.read(lexing)
             for name in table.label_fields.keys() & names:
-                entries = [piece.entry for piece in over.block]
-                arrays[name] = table.label_column(name, entries, over.row_counts)
-            return make_batch([arrays[name] for name in names], schema, over.rows)
+                entries = [segment.entry for segment in lexing.block]
+                arrays[name] = table.label_column(name, entries, lexing.row_counts)
+            return make_batch([arrays[name] for name in names], schema, lexing.rows)
 
         def read(some: Sequence[Split], threads: int) -> Generator[pa.RecordBatch, None, None]:
             entries = table.read(some, scan)
-            parsed = passes(
+            parsed = lex_blocks(
                 entries, layout, batch_of, threads, lambda: columns.most_rows, scan.ordered
             )
             with contextlib.closing(parsed):

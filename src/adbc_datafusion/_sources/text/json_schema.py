@@ -9,8 +9,8 @@ from ..._definitions.json import Json
 from ..._errors import InvalidArgument, InvalidData
 from ..._json.columns import Columns, check_readable
 from ..._json.infer import Inference
-from ..._json.passes import passes
-from ..._json.pieces import Layout
+from ..._json.lexing import lex_blocks
+from ..._json.segments import Layout
 from ..._schemas import plain_type
 from ..._types import is_variant, variant_field
 from .entries import EntryTable
@@ -84,7 +84,7 @@ def _infer(definition: Json, table: EntryTable, layout: Layout) -> tuple[list[pa
 
 def _peek(table: EntryTable, layout: Layout) -> int:
     """The widest of the first rows. A fault among them is left for a scan to report."""
-    read = passes(Sample(table).entries(), layout, Columns().read, 1, lambda: _ROWS_PEEKED_AT)
+    read = lex_blocks(Sample(table).entries(), layout, Columns().read, 1, lambda: _ROWS_PEEKED_AT)
     with contextlib.closing(read), contextlib.suppress(InvalidData):
         return next((done.widest_row for done, _ in read if done.rows), 0)
     return 0

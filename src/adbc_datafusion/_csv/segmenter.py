@@ -28,7 +28,7 @@ class Prepared(NamedTuple):
     cost: int
 
 
-class Splitter:
+class Segmenter:
     def __init__(
         self, options: Csv, by_position: Sequence[str] | None, known: Collection[str]
     ) -> None:

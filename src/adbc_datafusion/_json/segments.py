@@ -1,4 +1,4 @@
-"""Cuts entries into pieces that can be scanned alone."""
+"""Cuts entries into segments that can be lexed alone."""
 
 import contextlib
 import sys
@@ -20,7 +20,7 @@ _NO_COLUMNS = pa.struct([])
 
 
 class Layout(NamedTuple):
-    """Which values of a text are its rows. The scanner takes it as a tuple."""
+    """Which values of a text are its rows. The lexer takes it as a tuple."""
 
     records: tuple[bytes, ...]
     """The keys that lead to the array of rows in each document."""
@@ -50,65 +50,65 @@ def _keys_in(records: str) -> tuple[bytes, ...]:
     )
 
 
-class Piece(NamedTuple):
-    """Some of an entry's text. The scanner reads the first three fields."""
+class Segment(NamedTuple):
+    """Some of an entry's text. The lexer reads the first three fields."""
 
     text: bytes | memoryview
     levels: bytes
-    """The containers that are open at its start, as the scanner gave them."""
+    """The containers that are open at its start, as the lexer gave them."""
     is_open: bool
-    """It may end inside a row, which is then left to the next piece."""
+    """It may end inside a row, which is then left to the next segment."""
     entry: Entry
     start: int
     """Its offset in the entry."""
     length: int
-    """How far it is from the next piece's start."""
+    """How far it is from the next segment's start."""
 
 
-Block: TypeAlias = tuple[Piece, ...]
+Block: TypeAlias = tuple[Segment, ...]
 
 
-def pieces_of(
+def segments_of(
     entries: Generator[Entry, None, None], layout: Layout
-) -> Generator[tuple[Piece, int], None, None]:
+) -> Generator[tuple[Segment, int], None, None]:
     """Each with its length."""
     with contextlib.closing(entries):
         for entry in entries:
-            for piece in _cut(entry, layout):
-                yield piece, piece.length
+            for segment in _cut(entry, layout):
+                yield segment, segment.length
 
 
-def _cut(entry: Entry, layout: Layout) -> Iterator[Piece]:
+def _cut(entry: Entry, layout: Layout) -> Iterator[Segment]:
     """Of a large entry, only rows between chunks are copied."""
     if entry.whole is not None and len(entry.whole) <= _BLOCK_BYTES // 4:
         # As a view, it would keep the whole chunk of the archive, with the entries that we skip.
         text, entry.whole, entry.chunks = bytes(entry.whole), None, ()
-        yield Piece(text, b"", False, entry, entry.start, len(text))
+        yield Segment(text, b"", False, entry, entry.start, len(text))
         return
     held: list[bytes | memoryview] = []
-    start, levels, held_bytes, scan_at = entry.start, b"", 0, 0
+    start, levels, held_bytes, lex_at = entry.start, b"", 0, 0
     for chunk in entry.chunks:
         first, last = _json.breaks(chunk)
         if first:
             head = b"".join([*held, chunk[:first]])
-            yield Piece(head, levels, False, entry, start, len(head))
-            yield Piece(chunk[first:last], b"", False, entry, start + len(head), last - first)
+            yield Segment(head, levels, False, entry, start, len(head))
+            yield Segment(chunk[first:last], b"", False, entry, start + len(head), last - first)
             start += len(head) + last - first
-            held, levels, held_bytes, scan_at = [chunk[last:]], b"", len(chunk) - last, 0
+            held, levels, held_bytes, lex_at = [chunk[last:]], b"", len(chunk) - last, 0
             continue
         held.append(chunk)
-        if (held_bytes := held_bytes + len(chunk)) <= max(scan_at, _BLOCK_BYTES // 2):
+        if (held_bytes := held_bytes + len(chunk)) <= max(lex_at, _BLOCK_BYTES // 2):
             continue
-        # No line end says where a row ends, so a scan has to.
-        piece = Piece(b"".join(held), levels, True, entry, start, held_bytes)
-        over = (piece,), layout, (0, 0, levels), sys.maxsize
+        # No line end says where a row ends, so the lexer has to.
+        segment = Segment(b"".join(held), levels, True, entry, start, held_bytes)
+        lexing = (segment,), layout, (0, 0, levels), sys.maxsize
         try:
-            *_, (_, end, levels) = _json.read(over, _NO_COLUMNS.__arrow_c_schema__(), (), ())[1]
+            *_, (_, end, levels) = _json.read(lexing, _NO_COLUMNS.__arrow_c_schema__(), (), ())[1]
         except ValueError:
-            yield piece  # Its reader meets the same fault, and knows the line.
+            yield segment  # Its reader meets the same fault, and knows the line.
             return
         if end:
-            yield piece._replace(length=end)
-        start, held, held_bytes = start + end, [piece.text[end:]], held_bytes - end
-        scan_at = min(2 * held_bytes, layout.longest)
-    yield Piece(b"".join(held), levels, entry.is_cut_short, entry, start, held_bytes)
+            yield segment._replace(length=end)
+        start, held, held_bytes = start + end, [segment.text[end:]], held_bytes - end
+        lex_at = min(2 * held_bytes, layout.longest)
+    yield Segment(b"".join(held), levels, entry.is_cut_short, entry, start, held_bytes)

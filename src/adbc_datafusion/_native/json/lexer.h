@@ -1,4 +1,4 @@
-/* JSON's grammar. The scanner checks one value and lists its tokens, which all else works from. */
+/* JSON's grammar. The lexer checks one value and lists its tokens, which all else works from. */
 #pragma once
 
 #include "../variant/job.h"
@@ -28,34 +28,34 @@ typedef struct {
     const char *fault;
     const uint8_t *fault_at;
     /* The index: the offsets of quotes, backslashes and control characters, up to `indexed_to`.
-     * A value from `value_end` on, if that is set, goes on from `next_mark`. Any other starts anew. */
+     * A value from `value_end` on, if that is set, goes on from `next_mark`. Others start anew. */
     uint32_t *marks, indexed_to;
     const uint32_t *next_mark;
     const uint8_t *value_end;
-} Scanner;
+} Lexer;
 
 /* Gives the end of the value that starts at `at`, or sets the fault and gives NULL. It reads
- * nothing past `scanner->end`, and does not check that strings are UTF-8. */
-const uint8_t *scan_value(Scanner *scanner, const uint8_t *at);
+ * nothing past `lexer->end`, and does not check that strings are UTF-8. */
+const uint8_t *lex_value(Lexer *lexer, const uint8_t *at);
 
-/* Makes `scan_value` use vector instructions, if they are wanted and this processor has them.
+/* Makes `lex_value` use vector instructions, if they are wanted and this processor has them.
  * Returns whether it does. */
 bool use_vectors(bool wanted);
 
 extern const char ENDS_EARLY[], NO_KEY_HERE[], NO_COLON[], NO_COMMA[], KEY_TWICE[];
 
-Scanner scanner_new(Job *job, bool takes_nan);
+Lexer lexer_new(Job *job, bool takes_nan);
 
 /* `text` has at most INT32_MAX bytes. */
-static inline void scanner_start(Scanner *scanner, Slice text) {
-    scanner->text = text.data;
-    scanner->end = text.data + text.size;
-    scanner->value_end = NULL;
+static inline void lexer_start(Lexer *lexer, Slice text) {
+    lexer->text = text.data;
+    lexer->end = text.data + text.size;
+    lexer->value_end = NULL;
 }
 
-static inline const uint8_t *scanner_fail(Scanner *scanner, const uint8_t *at, const char *fault) {
-    scanner->fault = at == scanner->end ? ENDS_EARLY : fault;
-    scanner->fault_at = at;
+static inline const uint8_t *lexer_fail(Lexer *lexer, const uint8_t *at, const char *fault) {
+    lexer->fault = at == lexer->end ? ENDS_EARLY : fault;
+    lexer->fault_at = at;
     return NULL;
 }
 
@@ -70,9 +70,9 @@ static ALWAYS_INLINE const uint8_t *skip_space(const uint8_t *at, const uint8_t 
     return at;
 }
 
-/* Of the value that was last scanned. */
-static inline const Token *first_token(const Scanner *scanner) {
-    return (const Token *)scanner->tokens->data;
+/* Of the value that was last lexed. */
+static inline const Token *first_token(const Lexer *lexer) {
+    return (const Token *)lexer->tokens->data;
 }
 
 static inline const Token *after(const Token *token) { return token + token->count; }
@@ -82,15 +82,15 @@ static inline const Token *after(const Token *token) { return token + token->cou
 #define FOR_EACH_ELEMENT(element, array) \
     for (const Token *element = (array) + 1; element < after(array); element = after(element))
 
-static inline Slice token_text(const Scanner *scanner, const Token *token) {
-    return (Slice){scanner->text + token->start, token->end - token->start};
+static inline Slice token_text(const Lexer *lexer, const Token *token) {
+    return (Slice){lexer->text + token->start, token->end - token->start};
 }
 
 /* Half a surrogate pair becomes U+FFFD. */
 Slice unescape(Slice text, Buffer *out);
 
-/* A string's value, which lasts until the scanner's scratch is next used. */
-static ALWAYS_INLINE Slice token_string(const Scanner *scanner, const Token *token) {
-    Slice inside = {scanner->text + token->start + 1, token->end - token->start - 2};
-    return UNLIKELY(token->type == TOKEN_ESCAPED) ? unescape(inside, scanner->scratch) : inside;
+/* A string's value, which lasts until the lexer's scratch is next used. */
+static ALWAYS_INLINE Slice token_string(const Lexer *lexer, const Token *token) {
+    Slice inside = {lexer->text + token->start + 1, token->end - token->start - 2};
+    return UNLIKELY(token->type == TOKEN_ESCAPED) ? unescape(inside, lexer->scratch) : inside;
 }

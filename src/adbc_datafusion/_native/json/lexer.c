@@ -1,6 +1,6 @@
 /* Two stages take turns. The first lists the marks of a few kilobytes with vector instructions. The
  * second checks the grammar from mark to mark, and so never looks inside a plain string. */
-#include "scanner.h"
+#include "lexer.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -51,10 +51,10 @@ static ALWAYS_INLINE uint32_t *list_marks(uint32_t *out, uint32_t offset, uint64
     return end;
 }
 
-static ALWAYS_INLINE void index_with(Scanner *scanner, uint32_t from, MarksIn marks_in) {
-    const uint8_t *text = scanner->text;
-    uint32_t size = (uint32_t)(scanner->end - text), *out = scanner->marks;
-    uint32_t to = scanner->indexed_to = size - from < INDEXED_BYTES ? size : from + INDEXED_BYTES;
+static ALWAYS_INLINE void index_with(Lexer *lexer, uint32_t from, MarksIn marks_in) {
+    const uint8_t *text = lexer->text;
+    uint32_t size = (uint32_t)(lexer->end - text), *out = lexer->marks;
+    uint32_t to = lexer->indexed_to = size - from < INDEXED_BYTES ? size : from + INDEXED_BYTES;
     for (; to - from >= WORD; from += WORD) out = list_marks(out, from, marks_in(text + from));
     if (from < to) {
         uint8_t word[WORD] = {0};
@@ -64,8 +64,8 @@ static ALWAYS_INLINE void index_with(Scanner *scanner, uint32_t from, MarksIn ma
     *out = NO_MARK;
 }
 
-static void index_in_plain_c(Scanner *scanner, uint32_t from) {
-    index_with(scanner, from, marks_in_plain_c);
+static void index_in_plain_c(Lexer *lexer, uint32_t from) {
+    index_with(lexer, from, marks_in_plain_c);
 }
 
 #if defined(__x86_64__)
@@ -83,12 +83,12 @@ static AVX2 ALWAYS_INLINE uint64_t marks_in_vectors(const uint8_t *word) {
     return marks;
 }
 
-static AVX2 void index_by_vectors(Scanner *scanner, uint32_t from) {
-    index_with(scanner, from, marks_in_vectors);
+static AVX2 void index_by_vectors(Lexer *lexer, uint32_t from) {
+    index_with(lexer, from, marks_in_vectors);
 }
 #endif
 
-static void (*index_from)(Scanner *scanner, uint32_t from) = index_in_plain_c;
+static void (*index_from)(Lexer *lexer, uint32_t from) = index_in_plain_c;
 
 bool use_vectors(bool wanted) {
     index_from = index_in_plain_c;
@@ -99,22 +99,22 @@ bool use_vectors(bool wanted) {
     return index_from != index_in_plain_c;
 }
 
-Scanner scanner_new(Job *job, bool takes_nan) {
+Lexer lexer_new(Job *job, bool takes_nan) {
     uint32_t *marks = buffer_extend(buffer_new(job), (INDEXED_BYTES + WORD) * sizeof *marks);
-    return (Scanner){
+    return (Lexer){
         .takes_nan = takes_nan, .tokens = buffer_new(job), .scratch = buffer_new(job), .marks = marks};
 }
 
-/* The first mark from `at` on, or the end of the text. The scanner's next mark is the one after. */
-static const uint8_t *take_mark(Scanner *scanner, const uint8_t *at) {
-    uint32_t offset = (uint32_t)(at - scanner->text);
-    while (*scanner->next_mark < offset) scanner->next_mark++;
-    for (; *scanner->next_mark == NO_MARK; offset = scanner->indexed_to) {
-        if (scanner->text + offset == scanner->end) return scanner->end;
-        index_from(scanner, offset);
-        scanner->next_mark = scanner->marks;
+/* The first mark from `at` on, or the end of the text. The lexer's next mark is the one after. */
+static const uint8_t *take_mark(Lexer *lexer, const uint8_t *at) {
+    uint32_t offset = (uint32_t)(at - lexer->text);
+    while (*lexer->next_mark < offset) lexer->next_mark++;
+    for (; *lexer->next_mark == NO_MARK; offset = lexer->indexed_to) {
+        if (lexer->text + offset == lexer->end) return lexer->end;
+        index_from(lexer, offset);
+        lexer->next_mark = lexer->marks;
     }
-    return scanner->text + *scanner->next_mark++;
+    return lexer->text + *lexer->next_mark++;
 }
 
 /* The UTF-16 unit of the \u escape at `at`, or -1. */
@@ -130,38 +130,38 @@ static int unit_at(const uint8_t *at, const uint8_t *end) {
 }
 
 /* `at` is a byte that `take_mark` gave, and no quote. */
-static const uint8_t *pass_escape(Scanner *scanner, const uint8_t *at) {
-    if (at == scanner->end || *at != '\\')
-        return scanner_fail(scanner, at,
-                            at < scanner->end && is_line_end(*at)
+static const uint8_t *pass_escape(Lexer *lexer, const uint8_t *at) {
+    if (at == lexer->end || *at != '\\')
+        return lexer_fail(lexer, at,
+                            at < lexer->end && is_line_end(*at)
                                 ? "the line ends inside a string"
                                 : "a string holds a raw control character");
-    if (scanner->end - at >= 2 && memchr(ESCAPES, at[1], 8)) return at + 2;
-    if (unit_at(at, scanner->end) >= 0) return at + 6;
-    return scanner_fail(scanner, at, "a string holds a bad escape");
+    if (lexer->end - at >= 2 && memchr(ESCAPES, at[1], 8)) return at + 2;
+    if (unit_at(at, lexer->end) >= 0) return at + 6;
+    return lexer_fail(lexer, at, "a string holds a bad escape");
 }
 
-static __attribute__((noinline)) const uint8_t *pass_any_string(Scanner *scanner,
+static __attribute__((noinline)) const uint8_t *pass_any_string(Lexer *lexer,
                                                                 const uint8_t *at,
                                                                 TokenType *type) {
     *type = TOKEN_STRING;
-    for (at++; (at = take_mark(scanner, at)) == scanner->end || *at != '"';) {
+    for (at++; (at = take_mark(lexer, at)) == lexer->end || *at != '"';) {
         *type = TOKEN_ESCAPED;
-        if (!(at = pass_escape(scanner, at))) return NULL;
+        if (!(at = pass_escape(lexer, at))) return NULL;
     }
     return at + 1;
 }
 
-/* Most strings are the next two marks. `*mark` is the scanner's next mark, kept in a register. */
-static ALWAYS_INLINE const uint8_t *pass_string(Scanner *scanner, const uint8_t *text,
+/* Most strings are the next two marks. `*mark` is the lexer's next mark, kept in a register. */
+static ALWAYS_INLINE const uint8_t *pass_string(Lexer *lexer, const uint8_t *text,
                                                 const uint8_t *at, TokenType *type,
                                                 const uint32_t **mark) {
     while (UNLIKELY(**mark < (uint32_t)(at - text))) ++*mark;
     if (UNLIKELY(**mark == NO_MARK || (*mark)[1] == NO_MARK || text[(*mark)[1]] != '"')) {
         TokenType found;
-        scanner->next_mark = *mark;
-        at = pass_any_string(scanner, at, &found);
-        *mark = scanner->next_mark;
+        lexer->next_mark = *mark;
+        at = pass_any_string(lexer, at, &found);
+        *mark = lexer->next_mark;
         *type = found;
         return at;
     }
@@ -203,19 +203,19 @@ static ALWAYS_INLINE const uint8_t *pass_number(const uint8_t *at, const uint8_t
     return at;
 }
 
-static const uint8_t *pass_word(Scanner *scanner, const uint8_t *at, TokenType *type) {
+static const uint8_t *pass_word(Lexer *lexer, const uint8_t *at, TokenType *type) {
 #define PASS(word, its_type) \
-    if (starts_with(at, scanner->end, LITERAL(word))) return *type = its_type, at + strlen(word)
+    if (starts_with(at, lexer->end, LITERAL(word))) return *type = its_type, at + strlen(word)
     PASS("null", TOKEN_NULL);
     PASS("true", TOKEN_TRUE);
     PASS("false", TOKEN_FALSE);
-    if (scanner->takes_nan) {
+    if (lexer->takes_nan) {
         PASS("NaN", TOKEN_REAL);
         PASS("Infinity", TOKEN_REAL);
         PASS("-Infinity", TOKEN_REAL);
     }
 #undef PASS
-    return scanner_fail(scanner, at, "a value was expected");
+    return lexer_fail(lexer, at, "a value was expected");
 }
 
 /* Moves to the next byte that is no space, and gives it, or 0 at the end. */
@@ -224,9 +224,9 @@ static ALWAYS_INLINE uint8_t peek(const uint8_t **at, const uint8_t *end) {
     return **at;
 }
 
-const uint8_t *scan_value(Scanner *scanner, const uint8_t *at) {
-    const uint8_t *text = scanner->text, *end = scanner->end, *start;
-    Buffer *buffer = scanner->tokens;
+const uint8_t *lex_value(Lexer *lexer, const uint8_t *at) {
+    const uint8_t *text = lexer->text, *end = lexer->end, *start;
+    Buffer *buffer = lexer->tokens;
     Token *tokens = (Token *)buffer->data;
     size_t count = 0, room = buffer->capacity / sizeof(Token);
     /* The innermost open container. Until it closes, its `end` is the one around it. */
@@ -234,9 +234,9 @@ const uint8_t *scan_value(Scanner *scanner, const uint8_t *at) {
     int depth = 0;
     int closer = 0;
     TokenType type;
-    bool goes_on = scanner->value_end && at >= scanner->value_end;
-    const uint32_t *mark = goes_on ? scanner->next_mark : NO_MARKS;
-    scanner->value_end = NULL;
+    bool goes_on = lexer->value_end && at >= lexer->value_end;
+    const uint32_t *mark = goes_on ? lexer->next_mark : NO_MARKS;
+    lexer->value_end = NULL;
     for (;;) {
         if (UNLIKELY(room - count < 2)) {
             buffer->size = count * sizeof(Token);
@@ -245,20 +245,20 @@ const uint8_t *scan_value(Scanner *scanner, const uint8_t *at) {
             room = buffer->capacity / sizeof(Token);
         }
         if (closer == '}') {
-            if (UNLIKELY(peek(&at, end) != '"')) return scanner_fail(scanner, at, NO_KEY_HERE);
-            if (UNLIKELY(!(at = pass_string(scanner, text, start = at, &type, &mark))))
+            if (UNLIKELY(peek(&at, end) != '"')) return lexer_fail(lexer, at, NO_KEY_HERE);
+            if (UNLIKELY(!(at = pass_string(lexer, text, start = at, &type, &mark))))
                 return NULL;
             tokens[count++] = (Token){(uint32_t)(start - text), (uint32_t)(at - text), type, 1};
-            if (UNLIKELY(peek(&at, end) != ':')) return scanner_fail(scanner, at, NO_COLON);
+            if (UNLIKELY(peek(&at, end) != ':')) return lexer_fail(lexer, at, NO_COLON);
             at++;
         }
         uint8_t first = peek(&at, end);
         start = at;
         if (first == '"') {
-            if (UNLIKELY(!(at = pass_string(scanner, text, at, &type, &mark)))) return NULL;
+            if (UNLIKELY(!(at = pass_string(lexer, text, at, &type, &mark)))) return NULL;
         } else if (first == '{' || first == '[') {
             if (UNLIKELY(depth == MAX_DEPTH))
-                return scanner_fail(scanner, at, "it is nested past the limit of 1000 levels");
+                return lexer_fail(lexer, at, "it is nested past the limit of 1000 levels");
             type = first == '{' ? TOKEN_OBJECT : TOKEN_ARRAY;
             at++;
             if (peek(&at, end) != first + 2) {
@@ -271,17 +271,17 @@ const uint8_t *scan_value(Scanner *scanner, const uint8_t *at) {
             at++;
         } else if (!(at = pass_number(start, end, &type))) {
             TokenType word;
-            if (!(at = pass_word(scanner, start, &word))) return NULL;
+            if (!(at = pass_word(lexer, start, &word))) return NULL;
             type = word;
         }
         tokens[count++] = (Token){(uint32_t)(start - text), (uint32_t)(at - text), type, 1};
         for (;; depth--) {
             if (depth == 0) {
-                scanner->next_mark = mark;
-                return scanner->value_end = at;
+                lexer->next_mark = mark;
+                return lexer->value_end = at;
             }
             uint8_t next = peek(&at, end);
-            if (UNLIKELY(next != ',' && next != closer)) return scanner_fail(scanner, at, NO_COMMA);
+            if (UNLIKELY(next != ',' && next != closer)) return lexer_fail(lexer, at, NO_COMMA);
             at++;
             if (next == ',') break;
             Token closed = tokens[open];

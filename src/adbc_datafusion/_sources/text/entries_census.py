@@ -34,7 +34,7 @@ _first_names: Memo[list[str | None]] = Memo()
 
 
 @dataclass(frozen=True)
-class Survey:
+class Census:
     choice: Choice
     files: Sequence[DataFile] = ()
     passed_over: Sequence[FileInfo] = ()
@@ -64,14 +64,14 @@ class Survey:
         return self.archives, self.choice, self.thorough, self.is_preview(context)
 
 
-def survey_entries(
+def take_census(
     definition: EntryDefinition,
     listings: Sequence[Listing],
     context: SourceContext,
     text_format: TextFormat,
     thorough: bool,
     known_entries: KnownEntries | None,
-) -> Survey:
+) -> Census:
     """NOT_FOUND, with what the files hold, when nothing is chosen."""
     choices = _choices(definition, listings, text_format)
     for choice, doubtful in [*((choice, False) for choice in choices), (choices[0], True)]:
@@ -88,7 +88,7 @@ def survey_entries(
                     note_keys(name, known_keys)
         keys, archives = tuple(known_keys.values()), tuple(unknown)
         if keys or has_loose or any(_names(file, choice, 1, context) for file in archives):
-            return Survey(choice, files, passed_over, keys, archives, thorough)
+            return Census(choice, files, passed_over, keys, archives, thorough)
     if not (definition.entries or definition.file_extension):
         # An archive's only entry is its data, whatever its name.
         files, passed_over = data_files(definition.paths, listings, choices[0])
@@ -96,10 +96,10 @@ def survey_entries(
         if files and all(
             _is_sole(_names(file, everything, 2, context), bool(passed_over)) for file in files
         ):
-            return Survey(everything, files, passed_over, (), tuple(files), thorough)
+            return Census(everything, files, passed_over, (), tuple(files), thorough)
     files_listed = [file for listing in listings for file in listing.files]
     if definition.schema is not None and not any(file.size for file in files_listed):
-        return Survey(choices[0])
+        return Census(choices[0])
     raise _nothing_matches(definition, listings, context, text_format)
 
 
@@ -138,12 +138,12 @@ def _is_sole(names: Sequence[str | None], is_among_others: bool) -> bool:
     return len(names) == 1 and not (is_among_others and "." in (names[0] or "."))
 
 
-def _entry_keys(survey: Survey, context: SourceContext) -> tuple[hive.Keys, ...]:
+def _entry_keys(census: Census, context: SourceContext) -> tuple[hive.Keys, ...]:
     keys: dict[str, hive.Keys] = {}
-    budget, thorough = SAMPLE_BYTES, survey.thorough
-    archives = survey.archives[: PREVIEW_FILES if survey.is_preview(context) else None]
+    budget, thorough = SAMPLE_BYTES, census.thorough
+    archives = census.archives[: PREVIEW_FILES if census.is_preview(context) else None]
     for archive in context.storage.ahead(archives, lambda archive: archive.file):
-        walk = replace(_walk(archive, survey.choice, context), bundles=True)
+        walk = replace(_walk(archive, census.choice, context), bundles=True)
         with contextlib.closing(walk.entries()) as entries:
             budget -= _COST_OF_OPENING
             for entry in entries:

@@ -1,4 +1,4 @@
-"""Both scanners accept what Python does, and find the same rows wherever the chunks end."""
+"""Both lexers accept what Python does, and find the same rows wherever the chunks end."""
 
 import json
 import random
@@ -15,7 +15,7 @@ from adbc_datafusion._variant import to_json, try_parse_json
 
 
 @pytest.fixture(params=["vectors", "words"])
-def scanner(request):
+def lexer(request):
     wanted = request.param == "vectors"
     if _json.use_vectors(wanted) != wanted:
         pytest.skip("this processor has no AVX2")
@@ -36,7 +36,7 @@ def python_reads(text):
         return None
 
 
-def test_it_accepts_what_python_does(scanner):
+def test_it_accepts_what_python_does(lexer):
     rng, texts = random.Random(1), []
     for _ in range(4000):
         text = json.dumps(random_value(rng), ensure_ascii=False).encode()
@@ -48,7 +48,7 @@ def test_it_accepts_what_python_does(scanner):
     assert [text and [json.loads(text)] for text in found] == list(map(python_reads, texts))
 
 
-def test_every_byte_at_every_place_of_a_string(scanner):
+def test_every_byte_at_every_place_of_a_string(lexer):
     texts = [
         b'"' + b"a" * at + bytes([byte]) + b"n" * (70 - at) + b'"'
         for byte in range(256)
@@ -58,7 +58,7 @@ def test_every_byte_at_every_place_of_a_string(scanner):
     assert [text and [json.loads(text)] for text in found] == list(map(python_reads, texts))
 
 
-def test_any_layout_in_any_chunks(scanner):
+def test_any_layout_in_any_chunks(lexer):
     rng = random.Random(2)
     for _ in range(400):
         rows = [random_object(rng) for _ in range(rng.randint(0, 8))]
@@ -67,7 +67,7 @@ def test_any_layout_in_any_chunks(scanner):
         assert read_rows(text, chunk, records, skips, most=most) == (rows, 0), text
 
 
-def test_cut_lines_are_named_or_skipped_in_any_chunks(scanner):
+def test_cut_lines_are_named_or_skipped_in_any_chunks(lexer):
     rng = random.Random(3)
     for _ in range(400):
         rows = [{"n": n, **random_object(rng)} for n in range(8)]
