@@ -13,7 +13,7 @@ from support.csv_tables import select
 
 import adbc_datafusion as adf
 from adbc_datafusion._archive import blocks, compression, stream, tar
-from adbc_datafusion._csv import segments, splitter
+from adbc_datafusion._csv import segmenter, segments
 
 PIECES = ["a", "Zoë", "€", " ", ",", ";", "\t", "|", '"', '""', "\n", "\r\n", "\r", "\\", "#", "7"]
 START = datetime.datetime(2000, 1, 1)
@@ -85,7 +85,7 @@ def test_archive_equals_folder_equals_csv_module(seed, tmp_path, monkeypatch, in
     rng = random.Random(seed)
     if seed % 4:
         block = rng.choice([97, 640, 5000])
-        for module in (segments, splitter):
+        for module in (segments, segmenter):
             monkeypatch.setattr(module, "BLOCK_BYTES", block)
         monkeypatch.setattr(blocks, "FULL_BLOCK", block // 2)
         for module in (compression, stream, tar):

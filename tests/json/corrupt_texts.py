@@ -57,7 +57,9 @@ def as_one_value(text, *_):
 rng, outcomes = random.Random(*sys.argv[2:3] or [1]), Counter()
 for _ in range(int(sys.argv[1])):
     _json.use_vectors(rng.random() < 0.7)
-    text, records = laid_out(rng, [random_object(rng) for _ in range(4)])
+    # The lexer indexes 4 KB at a time.
+    long_row = {"long": rng.choice("a\\") * rng.choice([0, 0, rng.randrange(4200)])}
+    text, records = laid_out(rng, [long_row, *(random_object(rng) for _ in range(4))])
     for _ in range(rng.randint(0, 2)):
         at = rng.randrange(len(text) + 1)
         text = text[:at] + rng.choice(INSERTS) + text[at + rng.choice([0, 1, 9, 999]) :]

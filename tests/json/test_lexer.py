@@ -58,6 +58,18 @@ def test_every_byte_at_every_place_of_a_string(lexer):
     assert [text and [json.loads(text)] for text in found] == list(map(python_reads, texts))
 
 
+def test_marks_on_either_side_of_an_index_s_end(lexer):
+    ends = ['"', '\\"', '\\\\"', '\\""', '\\u00e9"', '\n"', "\\", ""]
+    texts = [
+        f'["{filling * (at // len(filling))}{end},\n"b",{" " * gap}"c"]'.encode()
+        for at in (*range(4085, 4100), *range(8183, 8196))
+        for filling, gap in (("a", 0), ("a", 5000), ("\\\\", 0))
+        for end in ends
+    ]
+    found = to_json(try_parse_json(pa.array(texts))).to_pylist()
+    assert [text and [json.loads(text)] for text in found] == list(map(python_reads, texts))
+
+
 def test_any_layout_in_any_chunks(lexer):
     rng = random.Random(2)
     for _ in range(400):

@@ -4,6 +4,7 @@ From an allocator, each would have to be paged in, and every thread that made on
 """
 
 import collections
+import contextlib
 import mmap
 from typing import Any
 
@@ -32,6 +33,8 @@ class Rooms:
             memory = self._spare.pop()
         except IndexError:
             memory = mmap.mmap(-1, self._size, mmap.MAP_PRIVATE)
+            with contextlib.suppress(OSError, AttributeError):  # not every system has huge pages
+                memory.madvise(mmap.MADV_HUGEPAGE)
         room = _Room(size, np.uint8, memory)
         room.spare = self._spare
         return room.data

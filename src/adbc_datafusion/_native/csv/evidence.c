@@ -162,42 +162,55 @@ static Kind steady_kind(const Column *column, const Column *spelled) {
 }
 
 INLINE bool is_ordinary(const Column *column, Kind kind, Span value) {
-  int64_t integer;
+  bool negative;
+  uint64_t magnitude;
   int32_t days;
   double real;
   switch (kind) {
-    case KIND_INTEGER: return span_size(value) < 16 && parse_signed(column, value, 8, &integer);
+    case KIND_INTEGER:  // so few digits always fit
+      return span_size(value) < 16 && parse_integer(column, value, &negative, &magnitude);
     case KIND_FLOAT: return parse_float(column, value, &real);
     case KIND_DATE: return is_plain_date(column, value, &days) && abs(days) < NEAR_DAYS;
     default: return false;
   }
 }
 
-size_t gather_evidence(Cells cells) {
-  Tally *tally = &cells.column->tally;
+// Counts the ordinary values from `row` on, and gives the row of the first other one.
+INLINE size_t pass_ordinary(Cells cells, const Column *column, Kind kind, size_t row) {
+  // Copies that no store can change stay in registers.
   const Dialect dialect = cells.segment->dialect;
   const Tile tile = *cells.tile;
-  if (is_plain_text(tally)) return tile.row_count;
+  size_t ordinary = 0;
+  for (; row < tile.row_count; row++) {
+    const Span value = bare_value(&dialect, tile_field(&tile, row, cells.field));
+    if (UNLIKELY(value.begin == value.end)) continue;
+    if (UNLIKELY(!is_ordinary(column, kind, value))) break;
+    ordinary++;
+  }
+  cells.column->tally.typed += ordinary;
+  return row;
+}
+
+size_t gather_evidence(Cells cells) {
+  const Tally *tally = &cells.column->tally;
+  const size_t rows = cells.tile->row_count;
+  if (is_plain_text(tally)) return rows;
   Column spelled[SPELLING_COUNT];
   for (int s = 0; s < SPELLING_COUNT; s++) {
     spelled[s] = *cells.column;
     column_spell(&spelled[s], (Spelling)s);
   }
-  Kind steady = steady_kind(cells.column, spelled);
-  size_t ordinary = 0;
-  for (size_t row = 0; row < tile.row_count; row++) {
-    const Span value = bare_value(&dialect, tile_field(&tile, row, cells.field));
-    if (value.begin == value.end) continue;
-    if (LIKELY(is_ordinary(spelled, steady, value))) {
-      ordinary++;
-      continue;
+  for (size_t row = 0; row < rows && !is_plain_text(tally); row++) {
+    // Each kind gets a loop of its own.
+    switch (steady_kind(cells.column, spelled)) {
+      case KIND_INTEGER: row = pass_ordinary(cells, spelled, KIND_INTEGER, row); break;
+      case KIND_FLOAT: row = pass_ordinary(cells, spelled, KIND_FLOAT, row); break;
+      case KIND_DATE: row = pass_ordinary(cells, spelled, KIND_DATE, row); break;
+      default: row = pass_ordinary(cells, spelled, KIND_TEXT, row);
     }
-    tally->typed += ordinary;
-    ordinary = 0;
-    weigh(cells, spelled, row, value);
-    if (is_plain_text(tally)) break;
-    steady = steady_kind(cells.column, spelled);
+    if (row == rows) break;
+    const Span field = tile_field(cells.tile, row, cells.field);
+    weigh(cells, spelled, row, bare_value(&cells.segment->dialect, field));
   }
-  tally->typed += ordinary;
-  return tile.row_count;
+  return rows;
 }

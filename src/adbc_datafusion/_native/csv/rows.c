@@ -44,6 +44,7 @@ INLINE RowEnds find_ends(const Dialect *dialect, bool common, Span input, uint32
   if (!size) return ends;
   for (; size - at > WORD; at += WORD) {
     const uint8_t *word = input.begin + at;
+    __builtin_prefetch(word + 16 * WORD);  // another core has just written the text
     const uint64_t feeds = cpu.match(word, &syntax.line_feed);
     const uint64_t returns = cpu.match(word, &syntax.carriage_return);
     const Tokens tokens = tokenize_word(&syntax, common, word, state, cpu);

@@ -26,6 +26,16 @@ struct Node {
     int other_case_segment;
 };
 
+/* The paths of all targets, as a tree, so that the keys of an object are gone through once. */
+struct Branch {
+    PathStep step;
+    const Node *first_user;
+    Branch *first_child, *sibling;
+    uint64_t lengths; /* a bit for the length of each child's key */
+    const Token *value;
+    int64_t row; /* that `value` was found in */
+};
+
 typedef struct {
     Builder *builder;
     const unsigned *rules;
@@ -167,37 +177,65 @@ static void add_value(Builder *builder, Node *node, const Token *value, int64_t 
     column_end_row(column);
 }
 
-static inline const Token *follow(Builder *builder, const Target *target, const Token *value) {
-    for (size_t i = 0; value && i < target->path_length; i++) {
-        PathStep step = target->path[i];
-        const Token *container = value;
-        if (container->type != (step.key.data ? TOKEN_OBJECT : TOKEN_ARRAY)) return NULL;
-        value = NULL;
-        if (!step.key.data) {
-            FOR_EACH_ELEMENT(element, container)
-                if (step.index-- == 0) value = element;
-            continue;
-        }
-        FOR_EACH_KEY(key, container) {
-            bool may_match =
-                key->end - key->start == step.key.size + 2 || key->type != TOKEN_STRING;
-            if (!may_match || !slices_equal(token_string(&builder->rows->lexer, key), step.key))
-                continue;
-            if (value) blame(builder, target->node, key, KEY_TWICE);
-            value = key + 1;
+static void follow(Builder *builder, Branch *branch, const Token *value);
+
+static inline void reach(Builder *builder, Branch *branch, const Token *value) {
+    branch->value = value;
+    branch->row = builder->length;
+    if (branch->first_child) follow(builder, branch, value);
+}
+
+static void follow(Builder *builder, Branch *branch, const Token *value) {
+    if (value->type == TOKEN_ARRAY) {
+        for (Branch *child = branch->first_child; child; child = child->sibling) {
+            if (child->step.key.data) continue;
+            uint32_t before = child->step.index;
+            FOR_EACH_ELEMENT(element, value)
+                if (before-- == 0) reach(builder, child, element);
         }
     }
-    return value;
+    if (value->type != TOKEN_OBJECT) return;
+    FOR_EACH_KEY(token, value) {
+        Slice key = token_string(&builder->rows->lexer, token);
+        Branch *child = branch->lengths & length_bit(key) ? branch->first_child : NULL;
+        while (child && !(child->step.key.data && slices_equal(child->step.key, key)))
+            child = child->sibling;
+        if (!child) continue;
+        if (child->row == builder->length) blame(builder, child->first_user, token, KEY_TWICE);
+        reach(builder, child, token + 1);
+    }
+}
+
+static bool is_same_step(PathStep a, PathStep b) {
+    if (!a.key.data || !b.key.data) return a.key.data == b.key.data && a.index == b.index;
+    return slices_equal(a.key, b.key);
+}
+
+/* Gives the branch at which the target's path ends. */
+static Branch *add_path(Job *job, Branch *branch, const Target *target) {
+    for (const PathStep *step = target->path; step < target->path + target->path_length; step++) {
+        Branch **child = &branch->first_child;
+        while (*child && !is_same_step((*child)->step, *step)) child = &(*child)->sibling;
+        if (!*child) {
+            *child = job_allocate(job, sizeof(Branch));
+            **child = (Branch){*step, target->node, .row = -1};
+            branch->lengths |= length_bit(step->key);
+        }
+        branch = *child;
+    }
+    return branch;
 }
 
 Builder builder_new(Rows *rows, Column *output, Target *targets, const unsigned *rules,
                     size_t rule_count, size_t text_size) {
     Builder builder = {rows, encoder_new(rows->job, &rows->lexer), output, targets, 0,
-                       (int64_t)(text_size / SAMPLED_SHARE)};
+                       (int64_t)(text_size / SAMPLED_SHARE), job_allocate(rows->job, sizeof(Branch))};
     Rules left = {&builder, rules, rule_count, 0};
-    for (int64_t i = 0; i < output->child_count; i++)
+    for (int64_t i = 0; i < output->child_count; i++) {
         start_node(&left, targets[i].node = job_allocate(rows->job, sizeof(Node)),
                    &output->children[i]);
+        targets[i].end = add_path(rows->job, builder.paths, &targets[i]);
+    }
     return builder;
 }
 
@@ -217,10 +255,11 @@ void builder_add(Builder *builder) {
         builder->bytes_to_sample = INT64_MAX;
     }
     builder->bytes_to_sample -= (int64_t)token_text(lexer, first_token(lexer)).size;
+    reach(builder, builder->paths, first_token(lexer));
     for (int64_t i = 0; i < builder->output->child_count; i++) {
         const Target *target = &builder->targets[i];
-        const Token *value = follow(builder, target, first_token(lexer));
-        if (!value) continue;
+        if (target->end->row != builder->length) continue;
+        const Token *value = target->end->value;
         Node *node = target->node;
         if (node->rule & OR_VARIANT)
             node = &node->children[!(kind_of(lexer, value) & node->children->rule)];

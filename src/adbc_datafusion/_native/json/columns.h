@@ -20,12 +20,14 @@ typedef struct {
 } PathStep;
 
 typedef struct Node Node;
+typedef struct Branch Branch;
 
 /* A column that holds what each row has at a path. */
 typedef struct {
     const PathStep *path;
     size_t path_length;
     Node *node;
+    Branch *end;
 } Target;
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
     Column *output; /* a struct with a child for each target */
     Target *targets;
     int64_t length, bytes_to_sample;
+    Branch *paths;
 } Builder;
 
 /* Failures that _json/columns.py puts into words. */
