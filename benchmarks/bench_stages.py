@@ -1,7 +1,6 @@
 """Whole queries on a cluster of one-thread workers, against one process and against Spark.
 
-`python -m benchmarks.bench_stages [PART ...]` runs some of: archives, workers, spark, tpch, costs,
-scheduler.
+`python -m benchmarks.bench_stages [PART ...]` runs some of: dask, spark, tpch, costs, scheduler.
 """
 
 import contextlib
@@ -9,6 +8,7 @@ import functools
 import gzip
 import io
 import json
+import math
 import os
 import re
 import sys
@@ -79,7 +79,6 @@ def dask_cluster(workers):
             for thread in psutil.Process(pid).threads():
                 os.sched_setaffinity(thread.id, [core])
         on_dask.read_sql(Q1, tables=archives(8)).compute()
-        adf.sql(Q1, tables=archives(8)).df()
         yield
 
 
@@ -90,27 +89,27 @@ def plan(query, tables, **options):
         return tasks, json.loads(cursor.adbc_statement.get_option("datafusion.statement.stages"))
 
 
-def bench_archives():
-    tables, answers = archives(), set()
+def bench_dask():
+    tables, answers, cpu, wall = archives(), set(), {}, {}
     tasks, _ = plan(Q1, tables)
     moved = adf.read_partition(tasks[0]).read_all().nbytes
     report("Q1 on archives: KB that a first task sends / 1", moved / 1e3, 1, at_most=12, unit="KB")
-    with dask_cluster(2):
-        contenders = {
-            "dask": lambda: answers.add(on_dask.read_sql(Q1, tables=tables).compute().lines.sum()),
-            "one": lambda: answers.add(adf.sql(Q1, tables=tables).df().lines.sum()),
-        }
-        times = race(contenders, 1, cpu_of_all_processes)
-    assert len(answers) == 1, answers
-    report("Q1 on archives: CPU on Dask / one process", times["dask"], times["one"], at_most=1.25)
 
+    def measure(name, run):
+        for _ in range(2):
+            cpu_before, start = cpu_of_all_processes(), time.perf_counter()
+            answers.add(run(Q1, tables=tables).lines.sum())
+            wall[name] = min(wall.get(name, math.inf), time.perf_counter() - start)
+            cpu[name] = min(cpu.get(name, math.inf), cpu_of_all_processes() - cpu_before)
 
-def bench_workers():
-    tables, times = archives(), {}
+    measure("alone", lambda query, tables: adf.sql(query, tables=tables).df())
     for workers in (1, 2):
         with dask_cluster(workers):
-            times |= race({workers: lambda: on_dask.read_sql(Q1, tables=tables).compute()}, 1)
-    report("Q1 on archives: one Dask worker / two", times[1], times[2], at_least=1.7)
+            measure(workers, lambda query, tables: on_dask.read_sql(query, tables=tables).compute())
+    assert len(answers) == 1, answers
+    report("Q1 on archives: CPU on Dask / one process", cpu[2], cpu["alone"], at_most=1.25)
+    report("Q1 on archives: one Dask worker / two", wall[1], wall[2], at_least=1.7)
+    print(f"one archive on a worker: {wall[1]:.1f} ms")
 
 
 def bench_spark():
@@ -207,5 +206,5 @@ def bench_scheduler():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["archives", "workers", "spark", "tpch", "costs", "scheduler"]:
+    for part in sys.argv[1:] or ["dask", "spark", "tpch", "costs", "scheduler"]:
         globals()[f"bench_{part}"]()

@@ -16,6 +16,7 @@ from support.stages import Staged, spread
 
 from adbc_datafusion import dbapi
 from adbc_datafusion._engine.physical import cutter, spilling
+from adbc_datafusion._execution import stage_running
 
 
 def random_table(rng, size, keys):
@@ -224,6 +225,24 @@ def test_plan_bytes_parameters_and_the_clock(conn, folder):
         "SELECT count(*), count(DISTINCT now()::text || left(id::text, 0)) FROM big WHERE id < ?"
     )
     assert tuples(Staged(conn, query, [250]).run()) == [(250, 1)]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "CASE n WHEN 0 THEN 'nan'::double ELSE (k % 2) * (n - 2)::double END",  # -0.0 and 0.0
+        "to_timestamp(k)::timestamptz",
+    ],
+)
+def test_keys_that_the_engine_cannot_merge_by(conn, duck, key, monkeypatch):
+    def spilled(task, plan, schema, _):
+        return spilling.spilled_rows(task, plan, schema, 2**30)
+
+    monkeypatch.setattr(stage_running, "rows_in_any_memory", spilled)
+    query = f"""SELECT count(*) FROM (SELECT {key} AS x FROM big) a WHERE EXISTS
+                (SELECT 1 FROM (SELECT {key} AS x FROM other WHERE n < 3) b WHERE a.x = b.x)"""
+    staged = Staged(conn, query, options={"datafusion.execution.batch_size": "20"})
+    assert tuples(staged.map_and_merge()) == duck.execute(query).fetchall()
 
 
 @pytest.fixture(scope="module")

@@ -65,14 +65,15 @@ def split_by_rows(job: Job, survey: Survey, splits: Splits) -> list[Splits]:
     if job.given_splits is not None:
         raise NotSplittable("it is one partition already")
     drivers = tables_to_split(survey, splits, job.statement.tables.labels)
-    partitions = pack_tables(job, survey, splits, drivers)
+    partitions = pack_tables(job, survey, splits, drivers, packing_of(job.settings))
     job.monitor.count("splits", sum(len(own.get(key, ())) for own in partitions for key in drivers))
     return partitions
 
 
-def pack_tables(job: Job, survey: Survey, splits: Splits, drivers: list[str]) -> list[Splits]:
+def pack_tables(
+    job: Job, survey: Survey, splits: Splits, drivers: list[str], packing: Packing
+) -> list[Splits]:
     """Each partition has a share of the drivers' splits, and all those of the other tables."""
-    packing = packing_of(job.settings)
     size = split_size([split.weight for key in drivers for split in splits[key]], packing)
     cuts = {key: _cut(job, survey, key, splits[key], size) for key in drivers}
     groups = [list(cuts.items())]

@@ -1,6 +1,8 @@
 """ExecutePartitions in the staged mode: any query as a graph of stages."""
 
 import copy
+import dataclasses
+import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +19,7 @@ from .._engine.session import Session
 from .._frontends.formats import make_query
 from .._monitor import Monitor
 from .._partitions.descriptor import DescriptorWriter
+from .._partitions.packing import Packing
 from .._partitions.split_rule import MAX_REPEATED_BYTES, MAX_REPEATED_SPLITS, NotSplittable
 from .._partitions.stages.descriptor import new_work
 from .._partitions.stages.graph import Graph, Stage, graph_of
@@ -32,6 +35,7 @@ from .run import bind
 _FILTERED_SHARE = 0.2
 # A task passes on less than it reads, and every pair of a task and a bucket costs the host.
 _FULL_TASKS_FOR_A_BUCKET, _MAX_BUCKETS_FOR_SIZE = 4, 256
+_TASKS_FOR_A_THREAD = 4
 
 
 def is_staged(environment: Environment, request: Request) -> bool:
@@ -90,13 +94,15 @@ def _cut(job: Job, survey: Survey, splits: Splits, statement: bytes) -> Graph:
         raise Unfit("it has EXPLAIN")
     if any(scan.ordered for scan in survey.scans.values()) and not job.plan.holds(Filter):
         raise Unfit("it only takes the first rows of a table")
+    packing = packing_of(job.settings)
+    weights = {key: sum(split.weight for split in own) for key, own in splits.items()}
     shares: dict[str, list[Sequence[Split]]] = {key: [()] for key in splits}
     for key in survey.scans:
-        shares[key] = [each.get(key, ()) for each in pack_tables(job, survey, splits, [key])]
+        packed = pack_tables(job, survey, splits, [key], _with_few_tasks(packing, weights[key]))
+        shares[key] = [each.get(key, ()) for each in packed]
     most_tasks = max(map(len, shares.values()), default=1)
     if most_tasks == 1:
         raise Unfit("each of its tables packs into one partition")
-    weights = {key: sum(split.weight for split in own) for key, own in splits.items()}
     sizes = {
         key: TableSize(
             len(shares[key]),
@@ -107,7 +113,6 @@ def _cut(job: Job, survey: Survey, splits: Splits, statement: bytes) -> Graph:
     }
     rows = _relative_rows(job, survey, weights)
     session, plan, reads = _physical_plan(job, survey, rows)
-    packing = packing_of(job.settings)
     for_size = max(weights.values()) // (packing.max_partition_bytes * _FULL_TASKS_FOR_A_BUCKET)
     buckets = min(most_tasks, max(min(for_size, _MAX_BUCKETS_FOR_SIZE), packing.min_partitions))
     cutter = Cutter(session, reads, sizes, buckets)
@@ -116,6 +121,13 @@ def _cut(job: Job, survey: Survey, splits: Splits, statement: bytes) -> Graph:
     tables = job.statement.tables
     common = new_work(statement, max(source.widest_row for source in tables.sources.values()))
     return graph_of(cutter, common, survey.schema, shares, splits, tables.labels)
+
+
+def _with_few_tasks(packing: Packing, weight: int) -> Packing:
+    """Each task costs the host a part of a shuffle, so the cost of opening files adds few."""
+    full = math.ceil(weight / packing.max_partition_bytes)
+    most = max(full, packing.min_partitions * _TASKS_FOR_A_THREAD)
+    return dataclasses.replace(packing, max_partitions=packing.max_partitions or most)
 
 
 def _physical_plan(

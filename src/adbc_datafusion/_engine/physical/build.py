@@ -44,6 +44,10 @@ def cast(expression: Message, source: pa.DataType, target: pa.DataType) -> Messa
     return Message((Expr.CAST, Message((1, expression), (2, arrow_type(target)))))
 
 
+def binary(left: Message, operator: str, right: Message) -> Message:
+    return Message((Expr.BINARY, Message((1, left), (2, right), (3, operator))))
+
+
 def sort_key(expression: Message) -> Message:
     return Message((Expr.SORT_KEY, Message((1, expression))))
 
@@ -51,7 +55,7 @@ def sort_key(expression: Message) -> Message:
 def bucket_of(keys: Sequence[Message], buckets: int) -> Message:
     """The seed is not that of the engine's hash tables, whose keys would else crowd together."""
     digest = Message((Expr.HASH, Message(*((1, key) for key in keys), (2, 0x5EED))))
-    return Message((Expr.BINARY, Message((1, digest), (2, literal(buckets)), (3, "Modulo"))))
+    return binary(digest, "Modulo", literal(buckets))
 
 
 def port(number: int) -> Node:

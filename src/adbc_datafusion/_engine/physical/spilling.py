@@ -15,6 +15,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import types
 
 from ..._errors import IoFailure
 from ..._schemas import storage_type
@@ -34,6 +35,13 @@ _Batches: TypeAlias = Generator[pa.RecordBatch, None, None]
 _ROW_NUMBER = "__row_number"
 _LEAST_SHARE = 4 * 2**20  # in which a sort can still merge its runs
 _BLOCKS_IN_A_SHARE, _HASHED_ROW_BYTES = 4, 64
+_MERGED_AS_TEXT = (
+    types.is_time,
+    types.is_duration,
+    types.is_interval,
+    types.is_dictionary,
+    types.is_decimal256,
+)
 # Field numbers of HashJoinExecNode. A merge join has the same for its keys, type and nulls.
 _KEYS, _TYPE, _NULLS, _FILTER, _PROJECTION, _NULL_AWARE = 3, 4, 7, 8, 9, 10
 _MERGE_FILTER, _MERGE_ORDER = 5, 6
@@ -100,15 +108,28 @@ class _Sections:
         return max(self._limit // self._count, _LEAST_SHARE)
 
     def _merged(self, join: Node) -> Node:
-        keys = join.body.children(_KEYS)
-        body = Message(*(field for field in join.body.fields if field[0] in (_KEYS, _TYPE, _NULLS)))
+        sides, keys = [], [Message() for _ in join.body.children(_KEYS)]
+        for side, rows in enumerate(map(self._compacted, join.inputs), 1):
+            for key, hashed in zip(keys, join.body.children(_KEYS), strict=True):
+                key.set(side, self._comparable(rows, hashed.child(side)))
+            order = [build.sort_key(key.child(side)) for key in keys]
+            sides.append(self._apart(build.sort(rows, order)))
+        body = Message(*(field for field in join.body.fields if field[0] in (_TYPE, _NULLS)))
+        body.set(_KEYS, *keys)
         body.set(_MERGE_FILTER, *map(_left_columns_first, join.body.children(_FILTER)))
         body.set(_MERGE_ORDER, *(Message() for _ in keys))
-        sides = []
-        for side, rows in enumerate(map(self._compacted, join.inputs), 1):
-            order = [build.sort_key(pair.child(side)) for pair in keys]
-            sides.append(self._apart(build.sort(rows, order)))
         return self._apart(Node(Kind.MERGE_JOIN, body, tuple(sides)))
+
+    def _comparable(self, rows: Node, key: Message) -> Message:
+        """A merge semi join panics on a NaN, and refuses many types."""
+        (kind,) = self._schema(build.projection(rows, [("key", key)])).types
+        if types.is_timestamp(kind):
+            return build.cast(key, kind, pa.int64())
+        if types.is_floating(kind):  # so that -0.0 is 0.0
+            key = build.binary(key, "Plus", build.cast(build.literal(0), pa.uint64(), kind))
+        elif not any(is_kind(kind) for is_kind in _MERGED_AS_TEXT):
+            return key
+        return build.cast(key, kind, pa.string())
 
     def _compacted(self, rows: Node) -> Node:
         """For each batch of string views, a sort would count all the buffers that they point to."""
