@@ -22,5 +22,8 @@ assert ctypes.CDLL(adbc_datafusion.driver_path()).AdbcDriverInit
 with zipfile.ZipFile(adbc_datafusion.spark.jar_path()) as jar:
     assert "adbc_datafusion/spark/DataFusionSource.class" in jar.namelist()
 
+# Without pandas, Python has no type for a time with nanoseconds.
+assert adbc_datafusion.sql("SELECT now()").fetchall()[0][0].tzinfo
+
 quickstart = [sys.executable, "-I", ROOT / "examples" / "quickstart.py"]
 subprocess.run(quickstart, stdout=subprocess.DEVNULL, check=True)

@@ -23,7 +23,7 @@ import adbc_datafusion as adf
 from adbc_datafusion import _commands, _execution, _variant
 from adbc_datafusion._archive import stream, tar, walk
 from adbc_datafusion._catalog import Catalog, TableName
-from adbc_datafusion._csv import segments, splitter
+from adbc_datafusion._csv import segmenter, segments
 from adbc_datafusion._engine.native_parquet import NativeParquet
 from adbc_datafusion._errors import DriverError, Internal, InvalidData
 from adbc_datafusion._execution import Environment, Request
@@ -105,7 +105,7 @@ def csv():
     dialects += [{"types": {"x": kind}, "date_formats": ["%d/%m/%Y"]} for kind in kinds]
 
     def rows(options, block_bytes):
-        segments.BLOCK_BYTES = splitter.BLOCK_BYTES = block_bytes
+        segments.BLOCK_BYTES = segmenter.BLOCK_BYTES = block_bytes
         try:
             batches = read(adf.Csv("t.csv", **options))
             return repr([row for batch in batches for row in batch.to_struct_array()])

@@ -25,6 +25,9 @@ def large(tmp_path_factory):
 
 
 def assert_released(definition):
+    for thread in threading.enumerate():
+        if thread.name == "adbc-datafusion-planner":
+            thread.join(10)  # it waits a moment for the next statement
     # The loop for buckets belongs to the process, and any earlier test may have started it.
     names = {thread.name for thread in threading.enumerate()} - {"adbc-datafusion-buckets"}
     assert not [name for name in names if name.startswith("adbc-datafusion-")]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.parquet_files import connect, query, uses_native_scan, write
+from support.queries import refused, rows
 
 from adbc_datafusion import dbapi
 from adbc_datafusion._parquet import thrift
@@ -116,3 +117,15 @@ def test_batches_of_long_values_are_bounded_in_bytes(tmp_path, shape):
         sizes = [batch.nbytes for batch in cursor.fetch_record_batch()]
     assert sum(sizes) >= long * 300_000
     assert max(sizes) < 34 * 2**20
+
+
+def test_a_column_that_nests_too_deep_for_arrow_is_refused_and_the_others_are_read(tmp_path):
+    value = 1
+    for _ in range(63):
+        value = {"a": value}
+    path = tmp_path / "deep.parquet"
+    pq.write_table(pa.table({"id": [1], "s": [value]}), path, store_schema=False)
+    with dbapi.connect(tables={"t": path}) as conn:
+        with refused("NOT_IMPLEMENTED", "62 levels"):
+            rows(conn, "SELECT s FROM t")
+        assert rows(conn, "SELECT id FROM t") == [(1,)]

@@ -19,6 +19,7 @@ import adbc_datafusion as adf
 FIXTURES = {
     "format_1.json": "8f9d2df42eb29529",
     "format_1_more.json": "1a469d3666d77f43",
+    "format_1_series.json": "500c73b2f700ed32",
 }
 
 

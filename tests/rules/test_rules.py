@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 from datafusion.substrait import Producer
+from support import substrait_plans as sp
 from support.queries import bag, fetch, rows, tuples
 
 from adbc_datafusion import dbapi
@@ -17,11 +18,21 @@ class Case(NamedTuple):
     sql: str
     right: list | str | None = None
     """The rows, or words of the error. By default, DuckDB's rows."""
-    unwritten: str = ""
-    """The formats in which DataFusion's producers write no such plan, or another one."""
+    substrait: dict | None = None
+    """Its relation, where DataFusion's producer writes no such plan, or another one."""
 
 
-LISTS = "(SELECT g, array_agg(id) l FROM t GROUP BY g)"
+IDS, GS, KS = (sp.read(table, {name: "i32"}) for table, name in (("t", "id"), "tg", "uk"))
+PRICES = sp.read("prices", {"d": "decimal 10 4"})
+SAME_PRICES = sp.where(PRICES, sp.call("equal", sp.cast(sp.col(0), "i32"), sp.col(0, outer=1)))
+TWICE = {"switchingField": {"duplicates": [sp.col(0), sp.col(0)]}}
+TRAILING_COUNT = sp.function(
+    "count",
+    sorts=[sp.by(1)],
+    boundsType="BOUNDS_TYPE_RANGE",
+    lowerBound={"preceding": {"offset": 2}},
+    upperBound={"preceding": {"offset": 1}},
+)
 CASES = {
     "integers_beside_dates": Case("SELECT i <= DATE '2024-06-01' FROM large", "to_date"),
     "integers_with_formats": Case(
@@ -39,7 +50,9 @@ CASES = {
     "correlated_casts": Case(
         "SELECT id, (SELECT count(*) FROM prices WHERE CAST(d AS INT) = t.id) FROM t",
         "as a join",
-        "substrait",
+        sp.project(
+            IDS, sp.subquery("scalar", input=sp.aggregate(SAME_PRICES, [], sp.function("count")))
+        ),
     ),
     "lossy_casts": Case("SELECT id FROM prices WHERE CAST(d AS DECIMAL(10, 2)) = 1.23"),
     "integer_divisions": Case("SELECT id FROM t WHERE id / 4 = 1 ORDER BY id DESC LIMIT 1"),
@@ -88,10 +101,18 @@ CASES = {
         "SELECT 1 FROM u JOIN u v ON u.k = v.k JOIN u x ON (v.w IS NOT DISTINCT FROM x.w)"
     ),
     "sorts_above_unnest": Case(
-        f"SELECT g, unnest(l) x FROM {LISTS} ORDER BY g, x DESC", unwritten="substrait"
+        "SELECT g, unnest([0, 1]) x FROM (SELECT g FROM t GROUP BY g) ORDER BY g, x DESC",
+        substrait=sp.sort(
+            {"expand": {"input": sp.aggregate(GS, [[0]]), "fields": [TWICE]}},
+            sp.by(0),
+            sp.by(1, "DESC_NULLS_FIRST"),
+        ),
     ),
     "nested_sort_keys": Case("SELECT id FROM nested ORDER BY r DESC LIMIT 2", [(3,), (5,)]),
-    "bag_operations": Case("SELECT g FROM t EXCEPT ALL SELECT k FROM u", unwritten="substrait"),
+    "bag_operations": Case(
+        "SELECT g FROM t EXCEPT ALL SELECT k FROM u",
+        substrait=sp.combine("MINUS_PRIMARY_ALL", GS, KS),
+    ),
     "padded_keys": Case(
         "SELECT id, w FROM t LEFT JOIN u ON id = k AND w = 7 ORDER BY w, id LIMIT 2"
     ),
@@ -100,7 +121,10 @@ CASES = {
     ),
     "trailing_ranges": Case(
         "SELECT id, count(*) OVER (ORDER BY v RANGE BETWEEN 2 PRECEDING AND 1 PRECEDING) FROM t",
-        unwritten="substrait",
+        substrait=sp.emit(
+            sp.project(sp.read("t", {"id": "i32", "v": "i32"}), {"windowFunction": TRAILING_COUNT}),
+            *(0, 2),
+        ),
     ),
     "filtered_totals": Case("SELECT * FROM (SELECT 'y' AS k, count(*) FROM t) WHERE k = 'x'"),
     "inner_offsets": Case("SELECT * FROM (SELECT id FROM t ORDER BY id OFFSET 3) ORDER BY id DESC"),
@@ -133,8 +157,10 @@ def is_right(conn, duck, case, query, **options):
     return found == right if is_sorted else bag(found) == bag(right)
 
 
-def plan_in(format, sql, bare):
-    frame = bare.sql(sql)
+def plan_in(format, case, bare):
+    frame = bare.sql(case.sql)
+    if format == "substrait" and case.substrait:
+        return sp.plan(case.substrait, frame.schema().names)
     if format == "substrait":
         return Producer.to_substrait_plan(frame.logical_plan(), bare).encode()
     is_correlated = "outer_ref" in frame.logical_plan().display_indent()
@@ -143,21 +169,14 @@ def plan_in(format, sql, bare):
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "format"),
-    [
-        (name, format)
-        for name, case in CASES.items()
-        for format in FORMATS
-        if format not in case.unwritten
-    ],
-)
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("name", CASES)
 def test_the_answer_is_right(conn, duck, bare, name, format):
     case = CASES[name]
     if format == "sql":
         assert is_right(conn, duck, case, case.sql)
     else:
-        plan = plan_in(format, case.sql, bare)
+        plan = plan_in(format, case, bare)
         assert is_right(conn, duck, case, plan, **{"datafusion.query_format": format})
 
 

@@ -33,7 +33,7 @@ def write_table(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: Bina
 
 def is_plan(schema: pa.Schema) -> bool:
     """Whether the rows come from EXPLAIN, whose cells of many lines no table could show."""
-    return schema == _PLAN
+    return bool(schema == _PLAN)
 
 
 def plan_text(rows: pa.Table) -> str:

@@ -118,6 +118,8 @@ def as_driver_error(error: BaseException) -> DriverError:
     """What our own Python code raised, with a status."""
     if isinstance(error, DriverError):
         return error
+    if isinstance(error, pa.ArrowInvalid) and "Recursion level" in str(error):
+        return NotSupported("a column is nested past the limit of 62 levels that Arrow hands over")
     kind = IoFailure if isinstance(error, OSError | MemoryError) else Internal
     converted = kind(f"{type(error).__name__}: {error}")
     converted.__cause__ = error

@@ -54,8 +54,9 @@ class Job:
             self._source_context(engine), preview_rows=request.query.preview_rows
         )
         tables = Tables(environment.catalog, context, information)
+        now = time.time_ns() // 1000 * 1000  # Python's datetime holds no nanoseconds
         self.statement = Statement(
-            request.query, narrowings, request.parameters, engine, time.time_ns(), tables
+            request.query, narrowings, request.parameters, engine, now, tables
         )
 
     def check_bound(self) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import hashlib
 from collections.abc import Generator, Iterable, Iterator
 
 import pyarrow as pa
@@ -105,7 +104,7 @@ class StageRun:
 
         def table_rows(number: int, schema: pa.Schema, session: Session) -> Node:
             key = stage.ports[number].table_key
-            scan = _scan(job(), work.statement, key)
+            scan = _scan(job(), key)
             splits = list(map(split_from, task.splits[number].splits))
             monitor.count("splits", len(splits))
             binding = job().statement.tables.sources[key].bind(splits, scan)
@@ -124,16 +123,9 @@ class StageRun:
         return engine.Task(monitor, new_session, ports, seed)
 
 
-def _scan(job: Job, statement: bytes, key: str) -> Scan:
+def _scan(job: Job, key: str) -> Scan:
     """What to ask of a table, so that its rows come in one order."""
-    if not (scans := _known_scans(hashlib.sha256(statement).digest())):
-        scans.update({**job.plan.scans, **job.survey().scans})
+    scans = {**job.plan.scans, **job.survey().scans}
     if key not in scans:
         raise InvalidArgument("the stage descriptor reads a table that its query does not")
     return dataclasses.replace(scans[key], ordered=True, any_order=False)
-
-
-@functools.lru_cache(maxsize=16)
-def _known_scans(digest: bytes) -> dict[str, Scan]:
-    """Filled by the first task of a statement in this process, which saves the others planning."""
-    return {}

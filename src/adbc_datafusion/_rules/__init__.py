@@ -1,6 +1,6 @@
 """The rules that keep DataFusion's faults from a plan, whatever its format was.
 
-docs/reference/engine-faults.md says how to add one.
+docs/internals/planning.md says how to add one.
 """
 
 from . import (

@@ -13,7 +13,7 @@ from .._engine.plan.values import literal
 from .base import Site, rule
 
 
-@rule(AggregateCall)
+@rule(AggregateCall, issue=24432)
 def float_extremes(node: AggregateCall, site: Site) -> Expr | None:
     """By groups, a NaN makes `min` and `max` forget the values before it, and they start from the
     largest finite number. Each becomes the first of three that has a value. NaN is the greatest.
@@ -34,7 +34,7 @@ def float_extremes(node: AggregateCall, site: Site) -> Expr | None:
     return call("coalesce", *(_filtered(node, name, [x], tests) for name, tests in parts))
 
 
-@rule(AggregateCall)
+@rule(AggregateCall, issue=24953)
 def grouped_correlations(node: AggregateCall, site: Site) -> Expr | None:
     """By groups, `corr` subtracts sums of squares, and has no digits left for values near 10⁹."""
     if node.name != "corr" or node.distinct or not _has_groups(site):

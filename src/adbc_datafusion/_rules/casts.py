@@ -70,7 +70,7 @@ def correlated_casts(cast: Cast, site: Site) -> None:
         )
 
 
-@rule(Binary)
+@rule(Binary, issue=25232)
 def integer_divisions(node: Binary, site: Site) -> Expr | None:
     if node.operator != "Divide" or types.is_floating(site.type(node.operands[-1])):
         return None

@@ -90,7 +90,7 @@ def _strftime_field(found: re.Match[str]) -> str:
     return "%M" if is_minutes else _FOREIGN_FIELDS[found[0].upper()]
 
 
-@rule(Function)
+@rule(Function, issue=24632)
 def parsed_timestamps(node: Function, site: Site) -> Expr | None:
     """For a column of text, the engine declares a time zone and then gives values without one."""
     if not node.name.startswith("to_timestamp") or not names_in(node):

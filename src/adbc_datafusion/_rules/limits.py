@@ -39,7 +39,7 @@ def filtered_totals(node: Aggregate, site: Site) -> Plan | None:
     return None
 
 
-@rule(Limit)
+@rule(Limit, issue=23534)
 def inner_offsets(node: Limit, site: Site) -> Plan | None:
     """It moves a sort from above an OFFSET to below it, and drops the sort below one that has no
     LIMIT. No sort passes a filter, and one with a LIMIT is never dropped.

@@ -36,7 +36,7 @@ from .base import Site, rule
 _YEARS_OF_NANOSECONDS = range(1678, 2262)
 
 
-@rule(Function)
+@rule(Function, issue=25457)
 def single_draws(node: Function, site: Site) -> Expr | None:
     """It copies an operand of BETWEEN or `coalesce`, or a group key, even when that is random."""
     if node.name not in VOLATILE or not isinstance(
@@ -93,7 +93,7 @@ def lost_nulls(node: Binary | Function, site: Site) -> Expr | None:
     return None
 
 
-@rule(Binary)
+@rule(Binary, issue=25135)
 def far_years(node: Binary, site: Site) -> Expr | None:
     """It turns a test of the year into one of nanoseconds, which overflow."""
     if node.operator not in COMPARISONS:
@@ -117,7 +117,7 @@ def constant_subjects(node: Function, site: Site) -> Expr | None:
     return replace(node, arguments=[for_each_row(subject), pattern])
 
 
-@rule(Function)
+@rule(Function, issue=24991)
 def later_groups(node: Function, site: Site) -> None:
     """`regexp_instr` looks for a group in the first match, whichever match is asked for."""
     match node:
@@ -129,7 +129,7 @@ def later_groups(node: Function, site: Site) -> None:
                 )
 
 
-@rule(Subquery)
+@rule(Subquery, issue=24513)
 def empty_subqueries(node: Subquery, site: Site) -> Expr:
     """It takes a scalar subquery for never null when its column is, even when it has no row."""
     # The barrier takes only what has an order.

@@ -155,9 +155,10 @@ class _Joins:
     def _evident_names(self, source: list[Item], withs: _Withs) -> list[str]:
         """Those of a stored table, or of a subquery or common table that spells them all out."""
         query = source[0]
-        for clause in withs if isinstance(name := query, Token) and len(source) == 1 else ():
+        name = query.value if isinstance(query, Token) and len(source) == 1 else None
+        for clause in withs:
             for place, item in enumerate(clause):
-                if (defined := defined_name(clause, place)) and defined[0] == name.value:
+                if (defined := defined_name(clause, place)) and defined[0] == name:
                     query = Group() if defined[1] else item
         if isinstance(query, Token):
             relation = self._context.table(source)
