@@ -71,6 +71,13 @@ def test_a_projection_that_repeats_the_one_below_is_kept(agrees):
         ("SELECT id AS x, g AS x, 1 AS y, 1 AS y FROM t", ["x", "x", "y", "y"]),
         ("SELECT *, k, w + 1 AS w FROM u", ["k", "w", "k", "w"]),
         ("SELECT g, count(*), count(*) FROM t GROUP BY g ORDER BY 3, g", ["g", *["count(*)"] * 2]),
+        ("SELECT count(*), (SELECT count(*) FROM u) FROM t", ["count(*)"] * 2),
+        ("SELECT *, (SELECT max(id) AS k FROM t) FROM u", ["k", "w", "k"]),
+        (
+            "SELECT (SELECT count(*) FROM u WHERE k = id), (SELECT count(*) FROM u WHERE w = id)"
+            " FROM t",
+            ["count(*)"] * 2,
+        ),
         ("SELECT k, k FROM u UNION SELECT w, w FROM u", ["k", "k"]),
     ],
 )

@@ -42,15 +42,24 @@ def _repeated(select: Select, is_alone: bool) -> Iterator[tuple[slice, str]]:
         if is_wildcard(result):
             continue
         value, alias = split_alias(result)
-        key = (alias.value,) if alias else tuple(_likeness(value))
+        key = _likeness_of(result)
         may_be_starred = has_wildcard and len(key) == 1 and is_alone
-        if key in seen or (may_be_starred and not (alias and _is_read_later(select, alias))):
+        is_new_name = alias or isinstance(value[0], Group)
+        if key in seen or (may_be_starred and not (is_new_name and _is_read_later(select, key[0]))):
             yield part, alias.value if alias else ""
         seen.add(key)
 
 
+def _likeness_of(result: list[Item]) -> tuple[str, ...]:
+    value, alias = split_alias(result)
+    return (alias.value,) if alias else tuple(_likeness(value))
+
+
 def _likeness(items: list[Item]) -> Iterator[str]:
-    """The same for any two expressions that the engine calls alike: it prints no cast."""
+    """The same for any two expressions that the engine calls alike.
+
+    It prints no cast, and of a subquery only the name of its result.
+    """
     in_type = False
     for index, item in enumerate(items):
         after = items[index + 1].keyword if index + 1 < len(items) else ""
@@ -58,13 +67,18 @@ def _likeness(items: list[Item]) -> Iterator[str]:
         in_type = item.keyword in ("::", "AS") or (in_type and is_word)
         if in_type or "." in (item.keyword, after) or item.keyword in ("CAST", "TRY_CAST"):
             continue
-        yield from _likeness(item.items) if isinstance(item, Group) else [item.value]
+        if isinstance(item, Token):
+            yield item.value
+        elif parts := [part for select in selects_of(item) for part in select.parts("SELECT")]:
+            yield from _likeness_of(item.items[parts[0]])
+        else:
+            yield from _likeness(item.items)
 
 
-def _is_read_later(select: Select, alias: Token) -> bool:
+def _is_read_later(select: Select, name: str) -> bool:
     places = (place for clause in SEE_ALIASES for place in select.clauses.get(clause, ()))
     later = Group(items=[select.items[place] for place in places])
-    return any(token.value == alias.value for token in later.tokens())
+    return any(token.value == name for token in later.tokens())
 
 
 def own_names(frame: Frame) -> list[str]:
