@@ -4,6 +4,9 @@ import pytest
 from support.queries import bag, rows, run
 
 QUERIES = [
+    """SELECT DISTINCT p IS TRUE, p IS FALSE, p IS UNKNOWN, p IS NOT TRUE, p IS NOT FALSE,
+        p IS NOT UNKNOWN FROM flags""",
+    "SELECT count(*) FILTER (WHERE v > 20 IS TRUE), sum((v > 20 IS TRUE)::int) FROM t",
     "SELECT g, min(f), max(f) FROM floats GROUP BY g",
     """SELECT min("Low Res"), max(n), max(-f) AS top, min(CAST(n AS VARCHAR)) FROM floats GROUP
         BY g""",

@@ -126,6 +126,7 @@ CASES = {
             *(0, 2),
         ),
     ),
+    "truth_tests": Case("SELECT k, count(*) FROM (SELECT p IS NOT TRUE k FROM flags) GROUP BY k"),
     "filtered_totals": Case("SELECT * FROM (SELECT 'y' AS k, count(*) FROM t) WHERE k = 'x'"),
     "inner_offsets": Case("SELECT * FROM (SELECT id FROM t ORDER BY id OFFSET 3) ORDER BY id DESC"),
 }

@@ -25,6 +25,12 @@ QUERIES = [
     """SELECT id FROM keyed WHERE k > ALL (SELECT a.id FROM a JOIN b ON a.k = b.k WHERE b.id =
         keyed.id)""",
     "SELECT id, (SELECT max(a.id) FROM a JOIN b ON a.k = b.k WHERE b.id = keyed.id) FROM keyed",
+    """SELECT id, (SELECT max(w) FROM u WHERE (k = id AND w > 5) OR (id = k AND w BETWEEN 1 AND 5))
+        FROM t WHERE TRY_CAST(v * 5 AS TINYINT) > 5""",
+    """SELECT id, (SELECT count(*) FROM u WHERE w IS NOT NULL AND (u.k = t.id OR (u.k = t.id AND
+        TRY_CAST(w * 20 AS TINYINT) > 5))) FROM t""",
+    "SELECT id, (SELECT max(w) FROM u WHERE 1 = 0 OR k = id) FROM t WHERE v BETWEEN 10 AND 40",
+    "SELECT id FROM t WHERE TRY_CAST(v * 5 AS TINYINT) > 5 LIMIT NULL OFFSET NULL::int",
     "SELECT g, sum(n) * 2 FROM floats GROUP BY g ORDER BY 2 DESC LIMIT 3",
     "SELECT g AS k, round(min(f)), -g FROM floats GROUP BY 1 ORDER BY 2 NULLS LAST, 3, 1 LIMIT 4",
     "SELECT * FROM (SELECT g, count(*) + g FROM floats GROUP BY g ORDER BY 2, 1 LIMIT 2) z",
@@ -72,6 +78,8 @@ REFUSED = {
         GROUP BY g)) GROUP BY x, g""",
     ],
     "as a join": [
+        """SELECT (SELECT max(w) FROM u WHERE 1 = 0 OR k = id) FROM t WHERE TRY_CAST(v * 5 AS
+        TINYINT) > 5""",
         """SELECT (SELECT count(*) FROM events e WHERE e.ts::date = events.ts::date) FROM events""",
         "SELECT (SELECT count(*) FROM t x WHERE x.id < t.id) FROM t",
     ],
@@ -140,3 +148,11 @@ def test_a_window_must_be_defined_before_it_is_built_on(conn):
 def test_lead_sees_past_a_limit(conn):
     lead = "lead(v) IGNORE NULLS OVER (ORDER BY id ROWS UNBOUNDED PRECEDING)"
     assert rows(conn, f"SELECT id, {lead} FROM t ORDER BY id LIMIT 4")[-1] == (4, 70)
+
+
+@pytest.mark.parametrize(
+    ("limit", "count"), [("7, 1 + 0", 1), ("NULL, 2", 2), ("3 + 4, NULL", 2), ("?", 9)]
+)
+def test_a_limit_may_be_computed_or_null(conn, limit, count):
+    parameters = (None,) if limit == "?" else None
+    assert len(rows(conn, f"SELECT abs(id) FROM t LIMIT {limit}", parameters)) == count

@@ -64,6 +64,7 @@ RULES: tuple[Rule, ...] = (
     aggregates.distinct_arrays,
     aggregates.grouped_correlations,
     aggregates.float_extremes,
+    aggregates.truth_tests,
     overflow.checked_sums,
     windows.sliding_xors,
     # Plans

@@ -5,12 +5,22 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from .._engine.plan import nodes
 from .._engine.plan.base import Expr, walk_own
 from .._engine.plan.codec import encode
 from .._engine.plan.forms import barrier, call, cast, chain, terms_of
 from .._engine.plan.nodes import Aggregate, AggregateCall, Binary, IsNotNull, Not
 from .._engine.plan.values import literal
 from .base import Site, rule
+
+_TRUTH_TESTS = {
+    nodes.IsTrue: ("IsNotDistinctFrom", True),
+    nodes.IsFalse: ("IsNotDistinctFrom", False),
+    nodes.IsUnknown: ("IsNotDistinctFrom", None),
+    nodes.IsNotTrue: ("IsDistinctFrom", True),
+    nodes.IsNotFalse: ("IsDistinctFrom", False),
+    nodes.IsNotUnknown: ("IsDistinctFrom", None),
+}
 
 
 @rule(AggregateCall, issue=24432)
@@ -84,3 +94,12 @@ def _has_groups(site: Site) -> bool:
 
 def _filtered(node: AggregateCall, name: str, arguments: list[Expr], tests: Sequence[Expr]) -> Expr:
     return AggregateCall(name, arguments, chain("And", [*tests, *terms_of(node.condition)]))
+
+
+@rule(*_TRUTH_TESTS)
+def truth_tests(node: nodes.Unary, site: Site) -> Expr | None:
+    """Its two planners disagree on whether `x IS TRUE` can be null, and an aggregate then fails."""
+    if isinstance(site.plan, nodes.Filter | nodes.Join):
+        return None
+    operator, value = _TRUTH_TESTS[type(node)]
+    return Binary(operator, [node.operand, literal(pa.scalar(value, pa.bool_()))])

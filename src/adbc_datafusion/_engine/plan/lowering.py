@@ -6,6 +6,7 @@ faults the rules keep it from, has not yet seen it.
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -26,6 +27,11 @@ DECORRELATION = (
     "decorrelate_predicate_subquery",
     "scalar_subquery_to_join",
     "decorrelate_lateral_join",
+)
+# No rule can yet guard these from the simplifier: a cast, a function, a list or a rare operator.
+_MAY_BE_MISREAD = re.compile(
+    r"CAST\((?![A-Z]\w*\()|\b(?!(outer_ref|count|sum|min|max|avg)\()[a-z]\w*\("
+    r"| IN \(\[| (%|BIT_XOR|!?~\*?) "
 )
 
 
@@ -58,8 +64,9 @@ def without_subqueries(session: Session, frame: Frame) -> tuple[Frame, bytes]:
     with contextlib.suppress(Exception):  # if it is the statement's fault, it comes again
         if (found := lowered_by(*DECORRELATION))[1]:
             return found
-    # A few become joins only once they are simplified, as `(k = t.k AND a) OR (k = t.k AND b)`.
-    if (found := lowered_by(*DECORRELATION, "simplify_expressions"))[1]:
+    # A few become joins only once they are simplified, as `1 = 0 OR k = t.k`.
+    found = lowered_by(*DECORRELATION, "simplify_expressions")
+    if found[1] and not _MAY_BE_MISREAD.search(frame.logical_plan().display_indent()):
         return found
     raise NotSupported(
         "DataFusion cannot run this subquery; write it as a join. It runs EXISTS and IN as "

@@ -122,3 +122,12 @@ def _is_applied(item: Item, before: Item) -> bool:
 
 def _is_literal(item: Item) -> bool:
     return isinstance(item, Token) and item.kind in ("string", "number", "parameter")
+
+
+def is_column(operand: list[Item]) -> bool:
+    return all(
+        not isinstance(item, Group)
+        and (item.kind in ("word", "quoted") or item.text == ".")
+        and item.keyword not in ("NULL", "TRUE", "FALSE")
+        for item in operand
+    )

@@ -35,6 +35,7 @@ from .faults.refusals import (
     refuse_misread_syntax,
     refuse_unnested_keys,
 )
+from .faults.shared_correlations import factor_correlations
 from .faults.sort_positions import spell_out_positions
 from .faults.subquery_results import hide_result_names, rename_compared_sets
 from .faults.using_joins import spell_out_using
@@ -97,6 +98,7 @@ WITH_TABLES: _InContext = (
 WITH_DRAFT: _InContext = (
     (refuse_unnested_keys, "UNNEST"),
     (refuse_correlations, ""),
+    (_each(factor_correlations), "OR"),
     (mend_membership, "IN"),
     (hide_result_names, "EXISTS IN ANY SOME ALL"),
     (_each(rename_compared_sets), "ANY SOME ALL"),

@@ -12,7 +12,7 @@ from ..brackets import Group, Item, fill
 from ..complexity import check_complexity
 from ..context import Context
 from ..long_lists import BOUNDARIES, operator_keywords
-from ..operands import BEFORE_OPERAND
+from ..operands import BEFORE_OPERAND, is_column
 
 _FILTERS = ("WHERE", "HAVING", "QUALIFY", "ON", "WHEN")
 _BETWEEN_TERMS = BOUNDARIES | {"AND", "OR"}
@@ -53,7 +53,7 @@ def _mend(group: Group, place: _Place, correlated: bool, is_position: bool = Fal
             negated = keywords[max(index - 2, 0) : index] == ["NOT", "IN"]
             subject = items[length_at_start : -1 - negated]
             filters = places[index].filters and _is_term(keywords, start, index + 1)
-            is_plain = not (places[index].under_or or correlated) and _is_column(subject)
+            is_plain = not (places[index].under_or or correlated) and is_column(subject)
             if not filters or (negated and not is_plain):
                 template = _CORRELATED if correlated else _THREE_VALUED
                 test = fill(template, x=[Group.around(subject)], rows=[item])
@@ -82,13 +82,4 @@ def _is_term(keywords: list[str], start: int, end: int) -> bool:
     """Whether these items are a whole operand of AND or OR, or the whole condition."""
     return (start == 0 or keywords[start - 1] in _BETWEEN_TERMS) and (
         end == len(keywords) or keywords[end] in _BETWEEN_TERMS or keywords[end] in _JOIN_WORDS
-    )
-
-
-def _is_column(operand: list[Item]) -> bool:
-    return all(
-        not isinstance(item, Group)
-        and (item.kind in ("word", "quoted") or item.text == ".")
-        and item.keyword not in ("NULL", "TRUE", "FALSE")
-        for item in operand
     )
