@@ -49,17 +49,23 @@ class Session:
         self.memory_limit = memory_limit or memory.container_limit()
         defaults = {**DEFAULTS, **memory.fitting_settings(memory_limit, widest_row, settings)}
         self.settings = {**defaults, **for_engine(settings), **FIXED}
-        with self.errors:
-            context = SessionContext(SessionConfig(self.settings), memory.runtime(memory_limit))
-        # Without this, decoding a plan or an expression unpickles the functions in it.
-        self.context = context.with_python_udf_inlining(enabled=False)
-        for function in spark_functions():
-            self.context.register_udf(function)
+        self._own_limit = memory_limit
         self.feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
         self.scanned_files: dict[str, ScannedFile] = {}
         self._names = 0
         self.functions: dict[str, Callable[[Session], object]] = {}
         """Those that Python computes, by name. Each registers itself in a session."""
+
+    @functools.cached_property
+    def context(self) -> SessionContext:
+        """A session whose plan was made earlier may never need one."""
+        with self.errors:
+            context = SessionContext(SessionConfig(self.settings), memory.runtime(self._own_limit))
+        # Without this, decoding a plan or an expression unpickles the functions in it.
+        context = context.with_python_udf_inlining(enabled=False)
+        for function in spark_functions():
+            context.register_udf(function)
+        return context
 
     def take_over(self, planning: "Session") -> None:
         """The functions of the session that made the plan."""
