@@ -58,15 +58,17 @@ def pack_parcels(
             rows = pa.concat_batches(held) if len(held) > 1 else held[0]
             contents = _by_bucket(rows, output.buckets) if hashed else {buckets[0]: rows}
         filled = buckets if is_last else list(contents)
-        sink, offsets = pa.BufferOutputStream(), [0]
+        parts = []
         for bucket in filled:
             rows_sent[bucket] += len(contents.get(bucket, ()))
-            sink.write(_HEADER.pack(job, sample, rows_sent[bucket], parcels_sent[bucket], is_last))
+            header = _HEADER.pack(job, sample, rows_sent[bucket], parcels_sent[bucket], is_last)
             parcels_sent[bucket] += 1
-            if bucket in contents:
-                sink.write(contents[bucket].serialize())
-            offsets.append(sink.tell())
-        buffers = [None, pa.py_buffer(np.array(offsets, np.int64)), sink.getvalue()]
+            parts += header, contents[bucket].serialize() if bucket in contents else b""
+        ends = np.cumsum([0, *map(len, parts)], dtype=np.int64)
+        # A buffer that grew would be copied and paged in several times.
+        sink = pa.FixedSizeBufferWriter(data := pa.allocate_buffer(ends[-1]))
+        sink.writelines(parts)
+        buffers = [None, pa.py_buffer(ends[::2].copy()), data]
         values = pa.Array.from_buffers(pa.large_binary(), len(filled), buffers)
         labels = [[output.stage] * len(filled), [task] * len(filled), list(filled)]
         return pa.record_batch([*labels, values], PARCELS)
