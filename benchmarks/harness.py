@@ -56,4 +56,4 @@ def report(
     if at_least is not None:
         verdict = f"target >= {at_least}: {'met' if ratio >= at_least else 'MISSED'}"
     figures = f"({numerator:.4g} {unit} / {denominator:.4g} {unit})"
-    print(f"{what:<72} {ratio:7.2f}x  {figures:<28} {verdict}", flush=True)
+    print(f"{what:<72} {ratio:7.3g}x  {figures:<28} {verdict}", flush=True)
