@@ -58,7 +58,7 @@ def pack_parcels(
             rows = pa.concat_batches(held) if len(held) > 1 else held[0]
             contents = _by_bucket(rows, output.buckets) if hashed else {buckets[0]: rows}
         filled = buckets if is_last else list(contents)
-        parts = []
+        parts: list[bytes | pa.Buffer] = []
         for bucket in filled:
             rows_sent[bucket] += len(contents.get(bucket, ()))
             header = _HEADER.pack(job, sample, rows_sent[bucket], parcels_sent[bucket], is_last)
