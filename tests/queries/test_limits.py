@@ -118,6 +118,11 @@ def test_a_deep_statement_runs_near_its_limit_and_is_refused_past_it(conn, shape
         fetch(conn, make(20000))
 
 
+def test_results_after_is_distinct_from_do_not_count_as_joins(conn):
+    results = ", ".join(f"7 IS DISTINCT FROM {n} AS c{n}" for n in range(200))
+    assert rows(conn, f"SELECT {results}") == [tuple(n != 7 for n in range(200))]
+
+
 def test_common_tables_that_double_are_refused(conn):
     doubling = "".join(f", c{i + 1} AS (FROM c{i} UNION ALL FROM c{i})" for i in range(40))
     with refused("INVALID_ARGUMENT", "past the limit"):

@@ -1,8 +1,13 @@
-"""How often the engine is given the text of a statement."""
+"""What planning costs, counted in plannings of the text and in calls."""
+
+import cProfile
+import pstats
 
 import pytest
 from datafusion import SessionContext
 from support.queries import fetch
+
+from adbc_datafusion._execution import run
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,18 @@ def test_a_text_is_planned_a_few_times(conn, monkeypatch, tmp_path, sql, most):
     monkeypatch.setattr(SessionContext, "sql_with_options", recorded)
     fetch(conn, sql)
     assert 0 < len([text for text in texts if "__left" not in text]) <= most
+
+
+@pytest.mark.parametrize(
+    "result", ["id + {0} AS c{0}", "parse_json('1'):k{0}::int", "sum(v + {0})"]
+)
+def test_python_calls_grow_in_step_with_the_results(conn, monkeypatch, result):
+    monkeypatch.setattr(run, "on_large_stack", lambda work, monitor: work())  # onto this thread
+
+    def calls(count):
+        with cProfile.Profile() as profile:
+            fetch(conn, f"SELECT {', '.join(map(result.format, range(count)))} FROM t")
+        return pstats.Stats(profile).total_calls
+
+    calls(1)
+    assert calls(300) <= 11 * calls(30)

@@ -3,24 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
-from datafusion import Expr as LogicalExpr
 
+from ..plan.values import encode_type
 from ..wire import Message
 from .nodes import SUBQUERY_INDEX, Expr, Kind, Node
 
-# Field numbers of ScalarValue, LogicalExprNode and ArrowType.
+# Field numbers of ScalarValue and ArrowType.
 _BOOLEAN, _TEXT, _UINT64 = 1, 2, 11
-_LOGICAL_CAST = 11
 _STRUCT = 28
 
 
-def arrow_type(kind: pa.DataType) -> Message:
-    cast = LogicalExpr.column("x").cast(kind).to_bytes()
-    return Message.parse(cast).child(_LOGICAL_CAST).child(2)
-
-
 def arrow_schema(fields: Iterable[pa.Field]) -> Message:
-    return arrow_type(pa.struct(fields)).child(_STRUCT)
+    return Message.parse(encode_type(pa.struct(fields))).child(_STRUCT)
 
 
 def column(name: str, index: int) -> Message:
@@ -33,7 +27,7 @@ def literal(value: bool | str | int) -> Message:
 
 
 def call(name: str, result: pa.DataType, *arguments: Message) -> Message:
-    body = Message((1, name), (4, arrow_type(result)), (5, True), (6, name))
+    body = Message((1, name), (4, encode_type(result)), (5, True), (6, name))
     body.set(2, *arguments)
     return Message((Expr.FUNCTION, body))
 
@@ -41,7 +35,7 @@ def call(name: str, result: pa.DataType, *arguments: Message) -> Message:
 def cast(expression: Message, source: pa.DataType, target: pa.DataType) -> Message:
     if source == target:
         return expression
-    return Message((Expr.CAST, Message((1, expression), (2, arrow_type(target)))))
+    return Message((Expr.CAST, Message((1, expression), (2, encode_type(target)))))
 
 
 def binary(left: Message, operator: str, right: Message) -> Message:

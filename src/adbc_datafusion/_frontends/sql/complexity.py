@@ -77,7 +77,8 @@ def _measure_branch(items: list[Item], common_tables: dict[str, Complexity]) -> 
             relations += inner.plan_depth > 0 and before not in ("FROM", "JOIN", "")
             total.plan_size += inner.plan_size
             total.conditions += inner.conditions
-        in_from = (in_from or keyword == "FROM") and keyword not in AFTER_FROM
+        in_from |= keyword == "FROM" and before != "DISTINCT"
+        in_from &= keyword not in AFTER_FROM
         relations += keyword in _RELATIONS or (in_from and keyword == ",")
         total.conditions += keyword in ("AND", "OR")
         if keyword in BOUNDARIES and keyword != "->" and before != "DISTINCT":

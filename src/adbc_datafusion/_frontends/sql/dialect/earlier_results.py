@@ -34,9 +34,9 @@ def _may_be_repeated(value: list[Item]) -> bool:
 def _replace_names(
     items: list[Item], places: range, values: dict[str, list[Item]], call: str = ""
 ) -> None:
-    words = ["", *(item.keyword for item in items), ""] if values else []
     for place in places if values else ():
-        item, (before, _, after) = items[place], words[place : place + 3]
+        item, before = items[place], items[place - 1].keyword if place else ""
+        after = items[place + 1].keyword if place + 1 < len(items) else ""
         if isinstance(item, Group):
             if not item.is_query:
                 _replace_names(item.items, range(len(item.items)), values, before)
