@@ -14,11 +14,13 @@ import io
 import itertools
 import json
 import math
+import os
 import random
 import re
 import sys
 import tarfile
 import tempfile
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -163,6 +165,11 @@ def try_query(sql: str, cursor: dbapi.Cursor, peer: duckdb.DuckDBPyConnection) -
     return "right"
 
 
+def _give_up(message: str) -> None:
+    print(message, flush=True)
+    os._exit(1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600)
@@ -178,7 +185,10 @@ def main() -> None:
         with engines(data_seed) as (cursor, peer):
             for seed in seeds:
                 sql = RandomSql(seed, TABLES).statement()
+                watchdog = threading.Timer(60, _give_up, [f"HANGS, seed {seed}: {sql}"])
+                watchdog.start()
                 outcomes[try_query(sql, cursor, peer)].append((len(sql), seed, sql))
+                watchdog.cancel()
     for outcome, queries in sorted(outcomes.items(), key=lambda item: -len(item[1])):
         print(f"{len(queries):>6} {outcome}")
         shown = 4 * SHOWN if outcome.startswith("WRONG") else SHOWN * (outcome != "right")

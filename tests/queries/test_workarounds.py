@@ -1,9 +1,15 @@
 """Each test shows a fault of bare DataFusion. When one fails, the workaround it names can go."""
 
+import asyncio
+import threading
+
 import pyarrow as pa
 import pyarrow.dataset
+import pyarrow.parquet as pq
 import pytest
-from datafusion import SessionContext, col
+from datafusion import SessionConfig, SessionContext, col
+
+from adbc_datafusion import dbapi
 
 NAN = float("nan")
 
@@ -90,3 +96,28 @@ def test_topk_aggregation_must_be_off_as_it_panics_on_nan(bare):
     bare.from_pydict({"f": [NAN, 1.0, NAN, 2.0, 3.0, -1.0]}, "m")
     with pytest.raises(Exception, match="panicked"):
         count(bare, "SELECT DISTINCT f FROM m ORDER BY f LIMIT 2")
+
+
+def test_dynamic_filters_of_joins_must_be_off_as_they_hang(tmp_path):
+    large, small = tmp_path / "large.parquet", tmp_path / "small.parquet"
+    pq.write_table(pa.table({"k": range(300_000), "z": [0, 1] * 150_000}), large)
+    pq.write_table(pa.table({"k": [1, 2]}), small)
+    settings = {
+        "datafusion.execution.target_partitions": "8",
+        "datafusion.optimizer.join_reordering": "false",
+    }
+    sql = """SELECT count(*) FROM large WHERE z IN
+        (SELECT keys.k FROM small JOIN (SELECT DISTINCT k FROM large) keys ON small.k = keys.k)"""
+
+    tables = {"large": large, "small": small}
+    with dbapi.connect(db_kwargs=settings, tables=tables) as conn, conn.cursor() as cursor:
+        watchdog = threading.Timer(60, cursor.adbc_cancel)
+        watchdog.start()
+        assert cursor.execute(sql).fetchall() == [(150_000,)]
+        watchdog.cancel()
+
+    bare = SessionContext(SessionConfig(settings))
+    for name, path in tables.items():
+        bare.register_parquet(name, path)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(anext(bare.sql(sql).execute_stream()), 2))

@@ -18,8 +18,12 @@ LEAF_PUSHDOWN = "datafusion.optimizer.enable_leaf_expression_pushdown"
 UNNAMED = "?"
 """The engine's default catalog and schema. Ours are applied when a name is looked up."""
 
-DEFAULTS = {TIME_ZONE: "UTC"}
-"""Without a zone, `now()` and `timestamptz` would be local times in any column's zone."""
+DEFAULTS = {
+    # Without a zone, `now()` and `timestamptz` would be local times in any column's zone.
+    TIME_ZONE: "UTC",
+    # A join waits for ever for a partition of its own that a join above it has no use for.
+    "datafusion.optimizer.enable_join_dynamic_filter_pushdown": "false",
+}
 
 FIXED = {
     "datafusion.catalog.default_catalog": UNNAMED,
