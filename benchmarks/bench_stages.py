@@ -96,16 +96,16 @@ def bench_dask():
     report("Q1 on archives: KB that a first task sends / 1", moved / 1e3, 1, at_most=12, unit="KB")
 
     def measure(name, run):
-        for _ in range(2):
-            cpu_before, start = cpu_of_all_processes(), time.perf_counter()
-            answers.add(run(Q1, tables=tables).lines.sum())
-            wall[name] = min(wall.get(name, math.inf), time.perf_counter() - start)
-            cpu[name] = min(cpu.get(name, math.inf), cpu_of_all_processes() - cpu_before)
+        cpu_before, start = cpu_of_all_processes(), time.perf_counter()
+        answers.add(run().lines.sum())
+        wall[name] = min(wall.get(name, math.inf), time.perf_counter() - start)
+        cpu[name] = min(cpu.get(name, math.inf), cpu_of_all_processes() - cpu_before)
 
-    measure("alone", lambda query, tables: adf.sql(query, tables=tables).df())
-    for workers in (1, 2):
-        with dask_cluster(workers):
-            measure(workers, lambda query, tables: on_dask.read_sql(query, tables=tables).compute())
+    for _ in range(4):  # in turns, so that a busy moment hurts all of them alike
+        measure("alone", lambda: adf.sql(Q1, tables=tables).df())
+        for workers in (1, 2):
+            with dask_cluster(workers):
+                measure(workers, lambda: on_dask.read_sql(Q1, tables=tables).compute())
     assert len(answers) == 1, answers
     report("Q1 on archives: CPU on Dask / one process", cpu[2], cpu["alone"], at_most=1.25)
     report("Q1 on archives: one Dask worker / two", wall[1], wall[2], at_least=1.7)
@@ -164,7 +164,7 @@ def bench_tpch():
             ).read_all(),
             "one": lambda q=query: adf.sql(q, tables=tables).arrow(),
         }
-        times = race(contenders, 1, time.process_time)
+        times = race(contenders, 3, time.process_time)
         report(f"  {path.stem}", times["stages"], times["one"])
         totals = {name: total + times[name] for name, total in totals.items()}
     what = "TPC-H on Parquet at scale 1: CPU of the stages / one process"
