@@ -11,6 +11,9 @@ from support.driver import ENDLESS, ENDLESS_AGGREGATE
 from support.queries import refused
 
 import adbc_datafusion as adf
+from adbc_datafusion._engine.large_stack import on_large_stack
+from adbc_datafusion._errors import Cancelled, InvalidArgument
+from adbc_datafusion._monitor import Monitor
 
 
 @contextlib.contextmanager
@@ -77,6 +80,16 @@ def test_a_late_cancel_does_not_reach_the_next_query(cursor):
     cursor.execute("SELECT 1").fetchall()
     cursor.adbc_cancel()
     assert cursor.execute("SELECT 2").fetchall() == [(2,)]
+
+
+def test_planning_that_fails_of_a_cancel_counts_as_cancelled():
+    def plan():
+        monitor.cancel()
+        raise InvalidArgument("Arguments must be literals")  # as the engine says for `range`
+
+    for _ in range(20):
+        with pytest.raises(Cancelled):
+            on_large_stack(plan, monitor := Monitor())
 
 
 def test_closing_stops_a_thread_that_is_fetching(conn):

@@ -97,6 +97,9 @@ CASES = {
     "float_extremes": Case("SELECT g, min(f), max(f) FROM floats GROUP BY g"),
     "checked_sums": Case("SELECT sum(n) FROM large", "overflow"),
     "sliding_xors": Case("SELECT id, bit_xor(v) OVER (ORDER BY id ROWS 1 PRECEDING) FROM t"),
+    "running_values": Case(
+        "SELECT max(v) OVER (ORDER BY id DESC) m FROM t ORDER BY m LIMIT 1", [(80,)]
+    ),
     "joins_on_equal_nulls": Case(
         "SELECT 1 FROM u JOIN u v ON u.k = v.k JOIN u x ON (v.w IS NOT DISTINCT FROM x.w)"
     ),

@@ -36,7 +36,7 @@ def on_large_stack(work: Callable[[], _T], monitor: Monitor) -> _T:
     waiter.on_cancel(woken.set)
     _idle_inbox().put(run)
     woken.wait()
-    if not outcome.done():
+    if not outcome.done() or outcome.exception():  # the engine may reword a cancelled callback
         waiter.check()
     return outcome.result()
 

@@ -67,6 +67,7 @@ RULES: tuple[Rule, ...] = (
     aggregates.truth_tests,
     overflow.checked_sums,
     windows.sliding_xors,
+    windows.running_values,
     # Plans
     optimizer.joins_on_equal_nulls,
     optimizer.sorts_above_unnest,

@@ -14,6 +14,7 @@ from .._engine.plan.forms import (
     for_each_row,
     hidden,
     names_in,
+    opaque,
     when,
 )
 from .._engine.plan.nodes import (
@@ -132,8 +133,7 @@ def later_groups(node: Function, site: Site) -> None:
 @rule(Subquery, issue=24513)
 def empty_subqueries(node: Subquery, site: Site) -> Expr:
     """It takes a scalar subquery for never null when its column is, even when it has no row."""
-    # The barrier takes only what has an order.
-    return hidden(node) if types.is_nested(site.type(node)) else barrier(node)
+    return opaque(node, site.type(node))
 
 
 def _uncast(value: Expr) -> Expr:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from .._engine.plan.base import Expr, Plan, walk_own
-from .._engine.plan.forms import when
+from .._engine.plan.forms import opaque, when
 from .._engine.plan.nodes import (
     Binary,
     Bound,
@@ -27,6 +27,12 @@ def sliding_xors(node: WindowCall, site: Site) -> Expr | None:
     if node.name != "bit_xor":
         return None
     return when(Binary("Gt", [replace(node, aggregate="count"), literal(0)]), node)
+
+
+@rule(WindowCall)
+def running_values(node: WindowCall, site: Site) -> Expr | None:
+    """It takes these for sorted, and drops a sort by them, whatever nulls their frames hold."""
+    return opaque(node, site.type(node)) if node.name in ("min", "max", "sum", "count") else None
 
 
 @rule(Window)

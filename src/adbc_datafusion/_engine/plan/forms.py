@@ -89,6 +89,11 @@ def hidden(value: Expr, number: int = 0) -> Expr:
     return when(opaque_truth(2 + number), value)
 
 
+def opaque(value: Expr, kind: pa.DataType) -> Expr:
+    """The cheapest identity for that type which the optimizer does not see through."""
+    return hidden(value) if pa.types.is_nested(kind) else barrier(value)
+
+
 def for_each_row(value: Expr) -> Expr:
     """An identity that gives an array where a CASE, such as `hidden`, would give one constant."""
     one = cast(call("cosh", call("random")), pa.int64())
