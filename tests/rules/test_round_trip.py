@@ -99,3 +99,9 @@ def test_an_optimized_plan_with_except_all_is_refused(conn, bare):
     assert run("SELECT g FROM t EXCEPT SELECT k FROM u") == [(3,)]
     unmatched = "SELECT g FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE k IS NOT DISTINCT FROM g)"
     assert run(unmatched) == [(3,), (3,)]
+
+
+def test_a_recursion_gives_its_rows_level_by_level(conn):
+    sql = """WITH RECURSIVE r AS (SELECT 0 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 200)
+        SELECT to_json([n]) FROM r WHERE n % 3 > 0"""
+    assert rows(conn, sql) == [(f"[{n}]",) for n in range(201) if n % 3]

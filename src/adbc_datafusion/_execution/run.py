@@ -61,6 +61,6 @@ def bind(
         and not plan.holds(Unnest)
         and all(isinstance(b, BatchBinding) for b in bindings.values())
     )
-    fixed = {**({ROUND_ROBIN: "false"} if ordered else {}), **(settings or {})}
-    session = job.session(_STREAMING_ROWS if streams else None, **fixed)
+    fixed = {ROUND_ROBIN: "false"} if ordered or plan.lists_recursion else {}
+    session = job.session(_STREAMING_ROWS if streams else None, **{**fixed, **(settings or {})})
     return session, plan.frame(session, bindings)

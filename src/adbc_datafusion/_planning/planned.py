@@ -49,6 +49,12 @@ class Planned:
     def holds(self, *kinds: type[Plan]) -> bool:
         return any(isinstance(plan, kinds) for plan in self.plans)
 
+    @property
+    def lists_recursion(self) -> bool:
+        """Whether its rows are those of a recursion, which people expect level by level."""
+        shaping = next((plan for plan in self.plans if not isinstance(plan, _KEEP_ORDER)), None)
+        return isinstance(shaping, nodes.Recursion)
+
     def frame(self, session: Session, bindings: Mapping[str, Binding]) -> Frame:
         """Over these rows for its tables, in a session that has its functions."""
 
