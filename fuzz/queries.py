@@ -186,6 +186,7 @@ def main() -> None:
             for seed in seeds:
                 sql = RandomSql(seed, TABLES).statement()
                 watchdog = threading.Timer(60, _give_up, [f"HANGS, seed {seed}: {sql}"])
+                watchdog.daemon = True  # or an exception here would be reported as a hang
                 watchdog.start()
                 outcomes[try_query(sql, cursor, peer)].append((len(sql), seed, sql))
                 watchdog.cancel()
