@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
+from .._archive.memo import read_once
 from .._catalog import MemoryTable, TableName
 from .._engine.memory import container_limit, fitting_settings
 from .._engine.plan.nodes import Filter, Join, Limit
@@ -42,7 +43,6 @@ class Job:
         self.given_splits: Mapping[str, Sequence[Split]] | None = None
         """Those of the descriptor, when the request is for a partition."""
         self._known: Known | None = None
-        self._plan: Planned | None = None
         narrowing = dataclasses.replace(request.narrowing, settings={})
         narrowings = () if narrowing == Narrowing() else (narrowing,)
         if isinstance(request.query, bytes):
@@ -64,15 +64,10 @@ class Job:
         if unbound := [name for name in names if name not in self.statement.parameters]:
             raise InvalidArgument(f"no value is bound to the parameter ${unbound[0]}")
 
-    @property
+    @read_once
     def plan(self) -> Planned:
         """This opens the statement's tables."""
-        # Python 3.11's cached_property has one lock for all jobs, which a slow store would hold.
-        if self._plan is None:
-            self._plan = self._planned(self.planning_session())
-        return self._plan
-
-    def _planned(self, session: Session) -> Planned:
+        session = self.planning_session()
         known, sources = self._known, dict(self.statement.tables.sources)
         if known and known.plan:
             return known.plan.moved_to(session)

@@ -62,5 +62,6 @@ def bind(
         and all(isinstance(b, BatchBinding) for b in bindings.values())
     )
     fixed = {ROUND_ROBIN: "false"} if ordered or plan.lists_recursion else {}
-    session = job.session(_STREAMING_ROWS if streams else None, **{**fixed, **(settings or {})})
+    fixed.update(settings or {})
+    session = job.session(_STREAMING_ROWS if streams else None, **fixed)
     return session, plan.frame(session, bindings)

@@ -14,6 +14,7 @@ from datafusion import ExecutionPlan, LogicalPlan
 
 from ..._errors import DriverError
 from ..bindings import Binding
+from ..plan.nodes import NO_LIMIT
 from ..session import Frame, Session
 from ..settings import TARGET_PARTITIONS
 from ..wire import Message
@@ -42,7 +43,6 @@ SETTINGS = {
 MAX_ESTIMATE = 2**17
 
 _ESTIMATED = "__estimated"
-_NO_LIMIT = 2**62
 _DYNAMIC_FILTER = {Kind.SORT: 5, Kind.HASH_JOIN: 11, Kind.AGGREGATE: 13}
 _WIDE_FETCH = (Kind.LIMIT, Kind.SORT, Kind.MERGE, Kind.HASH_JOIN)
 _PARTITION_COUNT, _SKIP = 2, 2
@@ -203,9 +203,9 @@ def _with_true_limits(node: Node, plan: ExecutionPlan) -> Node:
     fetch = node.fetch
     if fetch is not None and node.kind not in _WIDE_FETCH:
         fetch = _printed("fetch", plan)
-        if 2**32 <= fetch < _NO_LIMIT:
+        if 2**32 <= fetch < NO_LIMIT:
             raise Unfit("it has a LIMIT of 2^32 or more")
-    if fetch is None or fetch < _NO_LIMIT:
+    if fetch is None or fetch < NO_LIMIT:
         return node
     if node.kind == Kind.LOCAL_LIMIT or (node.kind == Kind.LIMIT and not node.body.integer(_SKIP)):
         return node.inputs[0]

@@ -4,6 +4,7 @@ import contextlib
 
 import pyarrow as pa
 
+from ...._engine.plan.nodes import NO_LIMIT
 from ...._errors import InvalidArgument
 from ..brackets import Group, Item, fill
 from ..context import Context
@@ -19,7 +20,7 @@ def compute_limits(group: Group, context: Context) -> None:
         if items[index].keyword in ("LIMIT", "OFFSET") and index and _ends_clause(items[index - 1]):
             first = _operand(items, index + 1)
             if is_pair := [item.keyword for item in items[first.stop : first.stop + 1]] == [","]:
-                _compute(items, _operand(items, first.stop + 1), str(2**62), context)
+                _compute(items, _operand(items, first.stop + 1), str(NO_LIMIT), context)
             is_offset = is_pair or items[index].keyword == "OFFSET"
             _compute(items, first, "0" if is_offset else "ALL", context)
 
